@@ -6,12 +6,14 @@
 #include <QStandardPaths>
 #include <QTemporaryDir>
 #include <QUuid>
+#include <algorithm>
 #include <filesystem>
 
 #include "gui/common/text.h"
 #include "model/analysis/kernel/kernel_profile.h"
 #include "model/base/names.h"
 #include "model/import/open.h"
+#include "model/session/session_merge.h"
 #include "model/session/shell_words.h"
 
 namespace kt::gui {
@@ -27,6 +29,10 @@ std::string draftPath(const QString& stem) {
     return QString("%1/%2.ktsession").arg(draftFolder(), stem).toStdString();
 }
 
+std::string newDraftPath() {
+    return draftPath(QUuid::createUuid().toString(QUuid::Id128).left(16));
+}
+
 std::string isoDate(const QDateTime& time = QDateTime::currentDateTimeUtc()) {
     return time.toUTC().toString(Qt::ISODate).toStdString();
 }
@@ -37,23 +43,34 @@ std::string nameOfFiles(const std::vector<std::string>& files) {
     return files.size() == 1 ? name : name + " +" + std::to_string(files.size() - 1);
 }
 
+void listFirst(Session& session, const std::vector<std::string>& files, const TableOptions& table) {
+    const SessionRun run{files, isoDate(QFileInfo(toQString(files.front())).lastModified()), "opened"};
+    if (session.runs.empty() || session.runs.front().files != files) session.runs.insert(session.runs.begin(), run);
+    // Bookmarks belong to what the file held when they were made.
+    if (session.runs.front().date != run.date) session.runs.front() = run;
+    session.runs.front().table = table;
+}
+
 }  // namespace
 
 SessionDocument::SessionDocument(Session session, std::string path, QObject* parent)
-    : QObject(parent), m_session(std::move(session)), m_path(std::move(path)) {
+    : QObject(parent), m_session(std::move(session)), m_file(std::move(path), m_session) {
     connect(&m_loadJob, &Job::runningChanged, this, &SessionDocument::stateChanged);
 }
 
 SessionDocument* SessionDocument::forFiles(const std::vector<std::string>& files, const TableOptions& table) {
     const QByteArray key = QByteArray::fromStdString(joinWords(files));
-    const std::string path = draftPath(QCryptographicHash::hash(key, QCryptographicHash::Sha256).toHex().left(16));
-    const SessionRun run{files, isoDate(QFileInfo(toQString(files.front())).lastModified()), "opened"};
-    Session session = loadSession(path).value_or(Session{.name = nameOfFiles(files)});
-    if (session.runs.empty() || session.runs.front().files != files) session.runs.insert(session.runs.begin(), run);
-    // Bookmarks belong to what the file held when they were made.
-    if (session.runs.front().date != run.date) session.runs.front() = run;
-    session.runs.front().table = table;
-    return new SessionDocument(std::move(session), path);
+    const QString stem = QCryptographicHash::hash(key, QCryptographicHash::Sha256).toHex().left(16);
+    // Standard input is another trace each time.
+    const std::string path = std::ranges::count(files, "-") > 0 ? newDraftPath() : draftPath(stem);
+    auto* document = new SessionDocument(loadSession(path).value_or(Session{.name = nameOfFiles(files)}), path);
+    listFirst(document->m_session, files, table);
+    return document;
+}
+
+void SessionDocument::reopen(const std::vector<std::string>& files, const TableOptions& table) {
+    refresh();
+    if (!m_recording) edit([&](Session& session) { listFirst(session, files, table); });
 }
 
 void SessionDocument::edit(const std::function<void(Session&)>& change) {
@@ -62,6 +79,13 @@ void SessionDocument::edit(const std::function<void(Session&)>& change) {
     if (m_session == before) return;
     save();
     Q_EMIT edited();
+}
+
+void SessionDocument::editSince(const Session& before, const Session& after) {
+    refresh();
+    std::vector<std::string> remarks;
+    edit([&](Session& session) { session = mergeSessions(before, after, session, remarks); });
+    if (addRemarks(remarks)) tell();
 }
 
 QString SessionDocument::title() const {
@@ -81,25 +105,89 @@ Session SessionDocument::suggestedSession() const {
 
 bool SessionDocument::isDraft() const {
     const std::string folder = draftFolder().toStdString();
-    return m_path.empty() || m_path.starts_with(folder);
+    return path().empty() || path().starts_with(folder);
+}
+
+bool SessionDocument::refresh() {
+    if (path().empty()) return true;
+    Session merged = m_session;
+    std::vector<std::string> remarks;
+    if (const Status read = m_file.takeIn(merged, remarks); !read) {
+        if (!m_fileProblem.contains(toQString(read.error().message)))
+            setFileProblem(sentence(read.error().message) + ' ' +
+                           tr("Nothing is saved to it or run until it is mended, or you use Session > Save As."));
+        return false;
+    }
+    adopt(std::move(merged), remarks);
+    if (!m_fileProblem.isEmpty()) m_file.holds(m_session) ? setFileProblem({}) : save();
+    return true;
 }
 
 void SessionDocument::save() {
     if (isDraft() && !QDir(draftFolder()).exists() && QDir().mkpath(draftFolder()))
         QFile::setPermissions(draftFolder(), QFile::ReadOwner | QFile::WriteOwner | QFile::ExeOwner);
-    if (m_path.empty()) m_path = draftPath(QUuid::createUuid().toString(QUuid::Id128).left(16));
-    saveAs(m_path);
+    if (path().empty()) m_file = {newDraftPath(), m_session};
+    if (m_session.name.empty()) m_session.name = title().toStdString();
+    Session merged = m_session;
+    std::vector<std::string> remarks;
+    const Status status = m_file.save(merged, remarks);
+    setFileProblem(status ? QString() : sentence(status.error().message));
+    adopt(std::move(merged), remarks);
+    if (status) Q_EMIT saved(path());
 }
 
 void SessionDocument::saveAs(const std::string& path) {
+    const bool readable = refresh();
+    const std::string formerPath = this->path();
+    if (readable && path == formerPath) return save();
+    const bool wasDraft = isDraft();
     if (m_session.name.empty()) m_session.name = title().toStdString();
-    if (const Status status = saveSession(m_session, path); !status)
-        return Q_EMIT said(sentence(status.error().message), true);
+    if (const Status status = m_file.replace(path, m_session); !status)
+        return tell(sentence(status.error().message), true);
     // A draft that has found its place would be listed twice.
-    if (std::error_code ignored; isDraft() && path != m_path) fs::remove(m_path, ignored);
-    const std::string formerPath = m_path;
-    m_path = path;
+    if (std::error_code ignored; wasDraft && readable && !fs::equivalent(path, formerPath, ignored))
+        fs::remove(formerPath, ignored);
+    setFileProblem({});
     Q_EMIT saved(formerPath);
+}
+
+void SessionDocument::adopt(Session merged, const std::vector<std::string>& remarks) {
+    const bool changed = merged != m_session;
+    if (changed && m_shownRun) {
+        std::optional<std::size_t> shown = findSameRun(m_session, *m_shownRun, merged);
+        if (!shown && m_recording) {
+            shown = merged.runs.size();
+            merged.runs.push_back(m_session.runs[*m_shownRun]);
+        }
+        shown ? void(m_shownRun = shown) : showNoRun();
+    }
+    m_session = std::move(merged);
+    if (changed) m_remarks.clear();
+    if (addRemarks(remarks) || changed)
+        tell(changed ? tr("This session was changed elsewhere. Those changes are now here too.") : QString());
+    if (!changed) return;
+    Q_EMIT changedElsewhere();
+    Q_EMIT edited();
+    Q_EMIT stateChanged();
+}
+
+bool SessionDocument::addRemarks(const std::vector<std::string>& remarks) {
+    const qsizetype known = m_remarks.size();
+    for (const std::string& remark : remarks) m_remarks << toQString(remark);
+    m_remarks.removeDuplicates();
+    return m_remarks.size() > known;
+}
+
+void SessionDocument::setFileProblem(const QString& problem) {
+    if (problem.isEmpty() && m_fileProblem.isEmpty()) return;
+    m_fileProblem = problem;
+    tell();
+}
+
+void SessionDocument::tell(const QString& message, bool failure) {
+    QStringList parts = QStringList{m_fileProblem, message} + m_remarks;
+    parts.removeAll(QString());
+    Q_EMIT said(parts.join(' '), failure || !m_fileProblem.isEmpty());
 }
 
 void SessionDocument::showRun(std::size_t index) {
@@ -116,13 +204,17 @@ void SessionDocument::showRun(std::size_t index) {
     Q_EMIT stateChanged();
 }
 
+void SessionDocument::showNoRun() {
+    m_shownRun.reset();
+    m_problem.clear();
+    m_loadJob.cancel();
+    m_context.setTrace(nullptr);
+}
+
 void SessionDocument::forgetRun(std::size_t index) {
     if (m_recording) return;
     if (m_shownRun == index) {
-        m_shownRun.reset();
-        m_problem.clear();
-        m_loadJob.cancel();
-        m_context.setTrace(nullptr);
+        showNoRun();
     } else if (m_shownRun > index) {
         --*m_shownRun;
     }
@@ -130,15 +222,24 @@ void SessionDocument::forgetRun(std::size_t index) {
     Q_EMIT stateChanged();
 }
 
+/// What an unreadable file asks for is not known, and the run could not be listed in it.
+bool SessionDocument::mayRun() {
+    if (m_recording) return false;
+    if (refresh()) return true;
+    tell(tr("Nothing was run."), true);
+    return false;
+}
+
 void SessionDocument::record() {
-    start(m_session, {"record"}, {}, "kernels");
+    if (mayRun()) start(m_session, {"record"}, {}, "kernels");
 }
 
 void SessionDocument::check(const QString& tool) {
-    start(m_session, {"check", "--tool", tool}, tr("Check with %1").arg(tool), "faults");
+    if (mayRun()) start(m_session, {"check", "--tool", tool}, tr("Check with %1").arg(tool), "faults");
 }
 
 void SessionDocument::collectMetrics(const QString& kernelName) {
+    if (!mayRun()) return;
     const std::string name = kernelName.toStdString();
     Session session = m_session;
     session.settings.metrics = "full";
@@ -148,7 +249,7 @@ void SessionDocument::collectMetrics(const QString& kernelName) {
 
 /// In a folder beside the session's file, so that both can be moved together.
 Result<QString> SessionDocument::newTracePath() const {
-    const std::string beside = fs::path(m_path).replace_extension().string() + "-runs";
+    const std::string beside = fs::path(path()).replace_extension().string() + "-runs";
     QString folder = toQString(beside);
     // The recorder is given the path as Unicode, and would expand a percent sign in it.
     if (folder.toStdString() != beside || folder.contains('%') || !QDir().mkpath(folder))
@@ -164,12 +265,11 @@ Result<QString> SessionDocument::newTracePath() const {
 
 void SessionDocument::start(const Session& session, const QStringList& command, const QString& note,
                             const QString& resultView) {
-    if (m_recording) return;
-    if (m_path.empty()) save();
-    const Result<QString> path = newTracePath();
-    if (!path) return Q_EMIT said(sentence(path.error().message), true);
+    if (path().empty()) save();
+    const Result<QString> trace = newTracePath();
+    if (!trace) return Q_EMIT said(sentence(trace.error().message), true);
 
-    follow(new Recording(session, command, *path, this), *path, note, resultView);
+    follow(new Recording(session, command, *trace, this), *trace, note, resultView);
 }
 
 bool SessionDocument::canFetchRest() const {
@@ -179,8 +279,9 @@ bool SessionDocument::canFetchRest() const {
 }
 
 void SessionDocument::fetchRest() {
-    if (!canFetchRest()) return;
+    if (!mayRun() || !canFetchRest()) return;
     const std::size_t partial = *m_shownRun;
+    const Session before = m_session;
     const QFileInfo part(toQString(m_session.runs[partial].files.front()));
     const QString name = remoteNameOf(part.filePath());
     if (name.isEmpty())
@@ -194,9 +295,10 @@ void SessionDocument::fetchRest() {
     const QStringList command{"fetch", "--into", folder.path(), "--", toQString(m_session.remote.host), name};
 
     follow(new Recording(m_session, command, path, this), path, tr("All of run %1").arg(partial + 1), "kernels");
-    connect(m_recording, &Recording::finished, this, [this, partial](const RecordingResult& result) {
-        if (result.trace && result.outcome != leftRemote)
-            edit([&](Session& session) { session.runs[partial].outcome = "connection lost"; });
+    connect(m_recording, &Recording::finished, this, [this, before, partial](const RecordingResult& result) {
+        const std::optional<std::size_t> run = findSameRun(before, partial, m_session);
+        if (run && result.trace && result.outcome != leftRemote)
+            edit([&](Session& session) { session.runs[*run].outcome = "connection lost"; });
     });
 }
 
@@ -209,38 +311,36 @@ void SessionDocument::follow(Recording* recording, const QString& tracePath, con
     connect(m_recording, &Recording::said, this, &SessionDocument::said);
     connect(m_recording, &Recording::snapshotSaved, this, [this](const QString& file) {
         edit([&](Session& all) { all.runs.push_back({{file.toStdString()}, isoDate(), "snapshot"}); });
-        Q_EMIT said(tr("Saved a snapshot as %1. It is listed under Runs.").arg(file), false);
+        tell(tr("Saved a snapshot as %1. It is listed under Runs.").arg(file));
     });
     connect(m_recording, &Recording::finished, this,
             [this, resultView](const RecordingResult& result) { finish(result, resultView); });
 
-    Q_EMIT said({}, false);
+    tell();
+    showNoRun();
     // Listed from the start, so that the trace is found again should this program be killed.
     edit([&](Session& all) {
         all.runs.push_back({{tracePath.toStdString()}, isoDate(), "unfinished", note.toStdString()});
+        m_shownRun = all.runs.size() - 1;
     });
-    m_shownRun = m_session.runs.size() - 1;
-    m_problem.clear();
-    m_loadJob.cancel();
-    m_context.setTrace(nullptr);
     Q_EMIT stateChanged();
     Q_EMIT viewRequested("console");
 }
 
 void SessionDocument::finish(const RecordingResult& result, const QString& resultView) {
-    std::exchange(m_recording, nullptr)->deleteLater();
     edit([&](Session& session) { session.runs[*m_shownRun].outcome = result.outcome.toStdString(); });
+    std::exchange(m_recording, nullptr)->deleteLater();
     if (result.trace) {
         m_context.growTrace(result.trace);
     } else if (!m_context.trace()) {
         m_problem = result.problem;
     }
     Q_EMIT stateChanged();
-    if (m_problem.isEmpty() && !result.problem.isEmpty()) Q_EMIT said(result.problem, true);
+    if (m_problem.isEmpty() && !result.problem.isEmpty()) tell(result.problem, true);
     if (!result.trace) return;
     if (!result.trace->faults().empty()) return Q_EMIT viewRequested("faults");
     if (!result.problem.isEmpty()) return;
-    if (resultView == "faults") return Q_EMIT said(tr("The check ended: %1.").arg(result.outcome), false);
+    if (resultView == "faults") return tell(tr("The check ended: %1.").arg(result.outcome));
     const bool hasResult =
         resultView == "kernel" ? !result.trace->metrics().empty() : result.trace->eventCount(EventKind::Kernel) > 0;
     Q_EMIT viewRequested(hasResult ? resultView : (result.trace->notices().empty() ? "console" : "notices"));

@@ -11,12 +11,14 @@
 #include "gui/common/trace_context.h"
 #include "gui/session/recording.h"
 #include "model/session/session.h"
+#include "model/session/session_file.h"
 
 namespace kt::gui {
 
 /// An open session: its file, the run that is shown, and the recording in progress. Files that were merely opened are a
 /// session with one run and no target. Every change is saved at once; until the user picks a place, in the
-/// application's data folder.
+/// application's data folder. Each save first takes in what others have changed in the file, which may move runs to
+/// other indices.
 class SessionDocument : public QObject {
     Q_OBJECT
 
@@ -25,18 +27,25 @@ public:
     explicit SessionDocument(Session session, std::string path = {}, QObject* parent = nullptr);
     /// With the bookmarks and the note that these files had when they were last open.
     static SessionDocument* forFiles(const std::vector<std::string>& files, const TableOptions& table);
+    /// For a document of these files that is open already.
+    void reopen(const std::vector<std::string>& files, const TableOptions& table);
 
     const Session& session() const { return m_session; }
     void edit(const std::function<void(Session&)>& change);
+    /// Makes the changes that lead from `before` to `after`, and keeps those that others have made in the meantime.
+    void editSince(const Session& before, const Session& after);
     QString title() const;
     bool hasTarget() const { return !m_session.target.program.empty(); }
     /// The session, with the command line of the trace as its target where it has none. For the user to confirm.
     Session suggestedSession() const;
 
-    const std::string& path() const { return m_path; }
+    const std::string& path() const { return m_file.path().native(); }
     /// Whether the user has yet to pick a place for it.
     bool isDraft() const;
+    /// Takes in what has changed in the file. False where that cannot be read, which is said.
+    bool refresh();
     void save();
+    /// Replaces what is there, unless that is this session's own file and can be read.
     void saveAs(const std::string& path);
 
     TraceContext* context() { return &m_context; }
@@ -61,6 +70,8 @@ public:
 
 Q_SIGNALS:
     void edited();
+    /// Changes from the file were taken in. `edited` is sent too.
+    void changedElsewhere();
     void saved(const std::string& formerPath);
     /// Another run is shown, or loading or recording has begun, gone on or ended.
     void stateChanged();
@@ -71,13 +82,23 @@ Q_SIGNALS:
     void comparisonRequested(std::size_t run);
 
 private:
+    void adopt(Session merged, const std::vector<std::string>& remarks);
+    /// Whether any is new.
+    bool addRemarks(const std::vector<std::string>& remarks);
+    void setFileProblem(const QString& problem);
+    /// Says it, along with what the user must know about the session's file.
+    void tell(const QString& message = {}, bool failure = false);
+    void showNoRun();
+    bool mayRun();
     void start(const Session& session, const QStringList& command, const QString& note, const QString& resultView);
     void follow(Recording* recording, const QString& tracePath, const QString& note, const QString& resultView);
     void finish(const RecordingResult& result, const QString& resultView);
     Result<QString> newTracePath() const;
 
     Session m_session;
-    std::string m_path;
+    SessionFile m_file;
+    QString m_fileProblem;  ///< Why the file could not be read or written, the last time.
+    QStringList m_remarks;  ///< On the file and its merges, since it last changed.
     TraceContext m_context;
     std::optional<std::size_t> m_shownRun;
     QString m_problem;

@@ -1,5 +1,6 @@
 #include "gui/shell/commands.h"
 
+#include <QFileInfo>
 #include <QInputDialog>
 
 #include "gui/common/job_bar.h"
@@ -72,13 +73,11 @@ void Commands::configure(SessionDocument* session, const std::function<void()>& 
         suggested,
         fromTrace ? tr("This command comes from the trace. Check it before you run it.") : m_window->recordingHint(),
         m_window);
-    connect(dialog, &SessionDialog::confirmed, session, [session, run](const Session& edited, bool andRun) {
-        session->edit([&](Session& stored) {
-            // A run may have ended while the dialog was open.
-            stored = {edited.name, edited.target, edited.remote, edited.settings, std::move(stored.runs)};
-        });
-        if (andRun) run();
-    });
+    connect(dialog, &SessionDialog::confirmed, session,
+            [session, run, before = session->session()](const Session& edited, bool andRun) {
+                session->editSince(before, edited);
+                if (andRun) run();
+            });
     dialog->open();
 }
 
@@ -104,9 +103,12 @@ void Commands::save(bool askForPlace) {
     SessionDocument* session = document();
     if (!askForPlace && !session->isDraft()) return session->save();
     askSavePath(m_window->current(), tr("Save Session"), stemOf(*session), {tr("KernelTrail session (*.ktsession)")},
-                [session](const QString& path) {
+                [this, session](const QString& chosen) {
                     // Any other name might be that of a trace, and would not be saved to again.
-                    session->saveAs((path.endsWith(".ktsession") ? path : path + ".ktsession").toStdString());
+                    const QString path = chosen.endsWith(".ktsession") ? chosen : chosen + ".ktsession";
+                    if (path != chosen && QFileInfo::exists(path))
+                        return m_window->say(tr("%1 exists. To replace it, choose that name.").arg(path), true);
+                    session->saveAs(path.toStdString());
                 });
 }
 

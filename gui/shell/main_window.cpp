@@ -167,9 +167,11 @@ void MainWindow::openSample() {
 }
 
 void MainWindow::openSession(const std::string& path) {
-    // Two tabs on one file would overwrite each other's changes.
-    for (Workspace* workspace : workspaces())
-        if (workspace->document()->path() == path) return m_tabs->setCurrentIndex(m_pages->indexOf(workspace));
+    for (Workspace* workspace : workspaces()) {
+        if (workspace->document()->path() != path) continue;
+        workspace->document()->refresh();
+        return m_tabs->setCurrentIndex(m_pages->indexOf(workspace));
+    }
     std::vector<std::string> remarks;
     Result<Session> session = loadSession(path, &remarks);
     if (!session) return say(sentence(session.error().message), true);
@@ -189,11 +191,11 @@ void MainWindow::openFiles(const std::vector<std::string>& files, const TableOpt
     for (Workspace* workspace : workspaces()) {
         SessionDocument* twin = workspace->document();
         if (twin->path() != document->path()) continue;
-        if (!twin->recording()) twin->edit([&](Session& session) { session = document->session(); });
+        twin->reopen(files, table);
         delete std::exchange(document, twin);
         m_tabs->setCurrentIndex(m_pages->indexOf(workspace));
     }
-    if (!document->parent()) addDocument(document);
+    if (!document->parent()) addDocument(document)->document()->refresh();  // Says if its bookmarks are unreadable.
     connect(document->context(), &TraceContext::traceReplaced, document, [document, files] {
         if (document->context()->trace() && document->shownRun() == 0 && files.front() != "-")
             addRecent({files, document->title(), toQString(fs::path(files.front()).parent_path().string())});

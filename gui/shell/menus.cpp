@@ -23,7 +23,10 @@ namespace kt::gui {
 
 QAction* Commands::add(QMenu* menu, const QString& text, const QKeySequence& keys, Needs needs,
                        const std::function<void()>& action, const QString& iconName) {
-    QAction* added = menu->addAction(text, keys, this, action);
+    QAction* added = menu->addAction(text, keys, this, [this, needs, action] {
+        if (document()) document()->refresh();
+        if (isMet(needs)) action();
+    });
     if (!iconName.isEmpty()) added->setIcon(icon(iconName));
     m_actions.emplace_back(added, needs);
     return added;

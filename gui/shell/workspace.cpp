@@ -41,6 +41,10 @@ Workspace::Workspace(SessionDocument* document, QWidget* parent)
     connect(document, &SessionDocument::said, m_banner, &Banner::say);
     connect(document, &SessionDocument::stateChanged, this, &Workspace::showState);
     connect(document, &SessionDocument::edited, this, &Workspace::showState);
+    connect(document, &SessionDocument::changedElsewhere, this, &Workspace::restoreMarks);
+    connect(qApp, &QApplication::applicationStateChanged, this, [document](Qt::ApplicationState state) {
+        if (state == Qt::ApplicationActive) document->refresh();
+    });
     connect(context, &TraceContext::traceReplaced, this, [this, context] {
         const TracePtr& trace = context->trace();
         m_maximise->setChecked(trace && trace->eventCount() == 0 && !m_document->recording() &&

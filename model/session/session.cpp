@@ -250,6 +250,26 @@ bool isNvvpSession(std::string_view text) {
     return text.substr(0, 8).find("<?xml") != std::string_view::npos && text.find("<session") != std::string_view::npos;
 }
 
+void addMissingKeys(Json& object, const Json& former) {
+    if (!former.is_object()) return;
+    for (const auto& [key, value] : former.items()) object.emplace(key, Json(value));
+}
+
+/// Keys that a later version or a person has put into the file mean nothing here, but are theirs to keep.
+void keepUnknownKeys(Json& json, const fs::path& path) {
+    if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return;
+    const Json former = Json::parse(readStart(path, largestSessionBytes).value_or(""), nullptr, false);
+    if (!former.contains(versionKey) || former[versionKey] != formatVersion) return;
+    addMissingKeys(json, former);
+    for (const char* key : {"target", "remote", "settings"}) addMissingKeys(json[key], former.value(key, Json()));
+    for (Json run : former.value("runs", Json())) {
+        if (!run.contains("files")) continue;
+        for (const char* leftOutWhenEmpty : {"table", "rows"}) run.erase(leftOutWhenEmpty);
+        for (Json& same : json["runs"])
+            if (same["files"] == run["files"]) addMissingKeys(same, run);
+    }
+}
+
 fs::path folderOf(const fs::path& file) {
     std::error_code ignored;
     return fs::absolute(file, ignored).lexically_normal().parent_path();
@@ -276,7 +296,9 @@ Result<Session> loadSession(const fs::path& path, std::vector<std::string>* rema
 }
 
 Status saveSession(const Session& session, const fs::path& path) {
-    const std::string text = fromSession(session, folderOf(path)).dump(2) + "\n";
+    Json json = fromSession(session, folderOf(path));
+    keepUnknownKeys(json, path);
+    const std::string text = json.dump(2) + "\n";
     std::error_code error;
     const fs::path real = fs::is_symlink(path, error) ? fs::weakly_canonical(path, error) : path;
     const fs::path temporary = fmt::format("{}.{:08x}.tmp", real.string(), std::random_device{}());

@@ -1,0 +1,83 @@
+#include "model/session/session_file.h"
+
+#include <cerrno>
+#include <chrono>
+#include <random>
+#include <thread>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "model/session/session_merge.h"
+
+namespace kt {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Keeps two windows from both reading before either writes. It is on the folder, since a save replaces the file. A
+/// file system without locks, or a stranger who holds this one, must not prevent the save.
+class FolderLock {
+public:
+    explicit FolderLock(const fs::path& file) {
+        constexpr int attempts = 200;
+        std::error_code ignored;
+        const fs::path folder = fs::weakly_canonical(fs::absolute(file, ignored), ignored).parent_path();
+        m_descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        for (int attempt = 0; attempt < attempts && flock(m_descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+             ++attempt)
+            std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    FolderLock(const FolderLock&) = delete;
+    FolderLock& operator=(const FolderLock&) = delete;
+    ~FolderLock() {
+        if (m_descriptor >= 0) close(m_descriptor);
+    }
+
+private:
+    int m_descriptor;
+};
+
+/// An empty file that only its owner can read, since the environment may hold secrets. Empty where none can be made.
+fs::path makeSpare(const fs::path& path) {
+    const fs::path spare =
+        path.parent_path() / fmt::format("{}-unsaved-{:08x}.ktsession", path.stem().string(), std::random_device{}());
+    const int descriptor = open(spare.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (descriptor >= 0) close(descriptor);
+    return descriptor >= 0 ? spare : fs::path();
+}
+
+}  // namespace
+
+Status SessionFile::takeIn(Session& session, std::vector<std::string>& remarks) {
+    if (std::error_code ignored; fs::status(m_path, ignored).type() == fs::file_type::not_found) return {};
+    const Result<Session> theirs = loadSession(m_path, &remarks);
+    if (!theirs) return fail(theirs.error());
+    if (*theirs != m_stored) session = mergeSessions(m_stored, session, *theirs, remarks);
+    m_stored = *theirs;
+    return {};
+}
+
+Status SessionFile::save(Session& session, std::vector<std::string>& remarks) {
+    const FolderLock lock(m_path);
+    const Status read = takeIn(session, remarks);
+    if (read) return replace(m_path, session);
+    if (m_spare.empty()) m_spare = makeSpare(m_path);
+    const bool kept = !m_spare.empty() && saveSession(session, m_spare);
+    return fail(fmt::format("{}. It was not overwritten; the changes made here are {}", read.error().message,
+                            kept ? "kept in " + m_spare.string() : "not saved"));
+}
+
+Status SessionFile::replace(const fs::path& path, const Session& session) {
+    if (Status saved = saveSession(session, path); !saved) return saved;
+    if (std::error_code ignored; !m_spare.empty() && !fs::equivalent(m_spare, path, ignored))
+        fs::remove(m_spare, ignored);
+    m_spare.clear();
+    m_path = path;
+    m_stored = session;
+    return {};
+}
+
+}  // namespace kt
