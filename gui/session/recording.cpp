@@ -6,6 +6,7 @@
 
 #include "gui/common/text.h"
 #include "gui/session/command_line_tool.h"
+#include "model/base/names.h"
 #include "model/base/text.h"
 
 namespace kt::gui {
@@ -17,6 +18,25 @@ QByteArray endOfFile(const QString& path) {
     if (!file.open(QIODevice::ReadOnly)) return {};
     file.seek(std::max<qint64>(0, file.size() - size));
     return file.read(size);
+}
+
+QString describe(const Fault& fault) {
+    const QString message = toQString(fault.message).section('\n', 0, 0);
+    if (fault.kernel.empty()) return Recording::tr("GPU fault: %1").arg(message.left(400));
+    // The recorder lists the kernels that it could have been, which adds nothing to the one that it was.
+    return Recording::tr("GPU fault in %1: %2")
+        .arg(toQString(listedName(demangle(fault.kernel))).left(200), message.section("; in flight", 0, 0).left(400));
+}
+
+/// A fault matters more than how the program ended, and the program may not even have noticed it.
+RecordingResult withFaults(RecordingResult result) {
+    if (!result.trace || result.trace->faults().empty() || result.outcome == leftRemote) return result;
+    const auto faults = result.trace->faults();
+    const QString where = faults.size() == 1 ? Recording::tr("The Faults view has the details.")
+                                             : Recording::tr("The Faults view lists all %1.").arg(faults.size());
+    result.problem = QString("%1. %2 %3").arg(describe(faults.front()), where, result.problem).trimmed();
+    result.outcome = Recording::tr("GPU fault, %1").arg(result.outcome);
+    return result;
 }
 
 }  // namespace
@@ -131,7 +151,7 @@ void Recording::follow() {
                 [this](const Result<TracePtr>& trace) {
                     if (m_follower->restarts() != m_restartsShown) show(trace);
                     m_follower.reset();
-                    Q_EMIT finished(resultOf(trace));
+                    Q_EMIT finished(m_check ? resultOf(trace) : withFaults(resultOf(trace)));
                 });
 }
 

@@ -56,7 +56,8 @@ QString statusText(SessionDocument& document) {
     }
     if (const TracePtr& trace = document.context()->trace()) {
         parts << contentsOf(*trace);
-        if (!document.recording() && !trace->complete()) parts << QObject::tr("incomplete: see Notices");
+        if (!document.recording() && !trace->complete())
+            parts << (trace->notices().empty() ? QObject::tr("incomplete") : QObject::tr("incomplete: see Notices"));
     }
     if (const auto& span = document.context()->selectedSpan())
         parts << QObject::tr("%1 selected").arg(toQString(formatDuration(span->durationNs())));

@@ -47,6 +47,15 @@ QString withSettingNames(QString advice) {
                               .arg(toQString(spec->label), found.captured(1)));
 }
 
+QString whyIncomplete(const Trace& trace) {
+    for (const RunRecord& run : trace.runs()) {
+        if (run.ending && !run.ending->complete && !run.ending->description.empty())
+            return ReportView::tr("The run ended (%1) before all of its data was saved.")
+                .arg(toQString(run.ending->description));
+    }
+    return ReportView::tr("The run is still being recorded, or some of its data never reached the file.");
+}
+
 }  // namespace
 
 ReportView::ReportView(TraceContext* context, const std::vector<std::string_view>& reportNames, RowMeaning meaning,
@@ -161,6 +170,8 @@ void ReportView::refresh() {
             } else if (m_meaning != RowMeaning::Facts && trace->eventCount() == 0 && trace->summaries().empty()) {
                 const Explanation why = whyEmpty(trace.get());
                 setEmptyText(why.title, why.reason);
+            } else if (m_reports[index]->name == "notices" && !trace->complete()) {
+                setEmptyText(tr("This trace is incomplete"), whyIncomplete(*trace));
             } else if (span) {
                 setEmptyText(tr("Nothing in the selected %1").arg(length),
                              tr("Press Esc on the timeline to see the whole run."));

@@ -183,6 +183,19 @@ TEST_F(FilesJourney, DroppedFilesOpenBesideOthersAndAreRemembered) {
     EXPECT_THAT(window.current()->timeline()->bookmarks(), ElementsAre(gui::TimelineBookmark{42, "here"}));
 }
 
+TEST_F(FilesJourney, AnIncompleteTraceWithoutNoticesIsNeverCalledWhole) {
+    open(smallTrace());
+    TraceMaker make;
+    make.kernel("scale", 0, 10);
+    context().setTrace(make.sink().snapshot());
+    Q_EMIT document().stateChanged();
+    ASSERT_TRUE(context().trace()->notices().empty());
+    clickTab(&window, "Notices");
+    EXPECT_THAT(visibleText(&window), HasSubstr("This trace is incomplete"));
+    EXPECT_THAT(visibleText(&window), HasSubstr("·   incomplete"));
+    EXPECT_THAT(visibleText(&window), testing::Not(testing::ContainsRegex("see Notices|Nothing was dropped")));
+}
+
 TEST_F(FilesJourney, BadFilesSayWhyWithoutABox) {
     open(folder.write("empty.csv", ""));
     EXPECT_THAT(visibleText(&window), HasSubstr("empty.csv is empty"));

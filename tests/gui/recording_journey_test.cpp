@@ -13,6 +13,7 @@
 #include <gmock/gmock.h>
 
 #include "gui/session/session_dialog.h"
+#include "gui/shell/view_pane.h"
 #include "gui/tables/properties_view.h"
 #include "gui/timeline/timeline.h"
 #include "gui/timeline/timeline_canvas.h"
@@ -259,6 +260,15 @@ TEST_F(RecordingJourney, ACrashKeepsTheTraceAndSaysSo) {
     EXPECT_THAT(document().session().runs.at(0).outcome, HasSubstr("SIGKILL"));
     EXPECT_THAT(visibleText(&window), HasSubstr("The program failed"));
     EXPECT_EQ(context().trace()->eventCount(EventKind::Kernel), 2);
+}
+
+TEST_F(RecordingJourney, AGpuFaultIsNamedAndShown) {
+    run(scripted, {"launch=2", "sync", "fault"});
+    waitForRunToEnd();
+    EXPECT_THAT(visibleText(&window), HasSubstr("GPU fault in faulting_kernel: CUDA_ERROR_ILLEGAL_ADDRESS at "
+                                                "cuCtxSynchronize. The Faults view has the details."));
+    EXPECT_EQ(window.current()->pane()->currentKey(), "faults");
+    EXPECT_EQ(document().session().runs.at(0).outcome, "GPU fault, exit status 3");
 }
 
 TEST_F(RecordingJourney, AMissingProgramGetsASentenceAndNoBox) {
