@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cmath>
 #include <cstdio>
+#include <cstring>
 #include <fstream>
 #include <random>
 #include <system_error>
@@ -104,11 +105,21 @@ Json fromSettings(const Settings& settings) {
     return object;
 }
 
+/// Most such keys are flags of `record` that are written otherwise here.
+std::string remarkOnSetting(const std::string& key) {
+    const SettingSpec* negated = key.starts_with("no-") ? findSetting(key.substr(std::strlen("no-"))) : nullptr;
+    if (negated && negated->type == SettingType::Switch)
+        return fmt::format(R"(The setting '{}' has no effect; write "{}": false.)", key, negated->key);
+    if (key == "profile-from-start")
+        return fmt::format(R"(The setting '{}' has no effect; for "off", write "start-paused": true.)", key);
+    return fmt::format("The setting '{}' is unknown to this version and has no effect.", key);
+}
+
 Status readSettings(const Json& object, Settings& settings, std::vector<std::string>& remarks) {
     for (const auto& [key, value] : object.get_ref<const Json::object_t&>()) {
         const auto spec = std::ranges::find(settingSpecs(), key, &SettingSpec::key);
         if (spec == settingSpecs().end()) {
-            remarks.push_back(fmt::format("The setting '{}' is unknown to this version and has no effect.", key));
+            remarks.push_back(remarkOnSetting(key));
             continue;
         }
         std::string text;

@@ -105,6 +105,20 @@ TEST(Session, UnknownSettingsAreRemarkedOn) {
     EXPECT_THAT(remarks, ElementsAre(HasSubstr("'warp'")));
 }
 
+TEST(Session, AFlagThatIsNoKeyIsToldItsKey) {
+    const ScratchFolder folder;
+    std::vector<std::string> remarks;
+    const auto path = folder.write(
+        "a.ktsession", R"({"kerneltrail_session": 1, "settings": {"no-nvtx": true, "profile-from-start": "off"}})");
+    ASSERT_TRUE(loadSession(path, &remarks));
+    EXPECT_THAT(remarks, ElementsAre(HasSubstr(R"("nvtx": false)"), HasSubstr(R"("start-paused": true)")));
+}
+
+TEST(Session, TheManualListsEverySetting) {
+    const std::string page = readFile(sourcePath("docs/workbench.md"));
+    for (const SettingSpec& spec : settingSpecs()) EXPECT_THAT(page, HasSubstr('`' + std::string(spec.key) + '`'));
+}
+
 TEST(Session, MisspeltKeysAreRemarkedOn) {
     const ScratchFolder folder;
     std::vector<std::string> remarks;
