@@ -7,6 +7,10 @@
 
 #include <re2/re2.h>
 
+#include "gui/common/text.h"
+#include "gui/timeline/event_text.h"
+#include "gui/timeline/kernel_labels.h"
+#include "model/base/names.h"
 #include "model/base/parallel.h"
 #include "model/trace/labels.h"
 
@@ -147,6 +151,15 @@ Result<HitsPtr> search(const TracePtr& trace, const SearchQuery& query, Progress
 
     std::vector<bool> descriptors(trace->descriptorCount());
     std::vector<std::optional<bool>> names(trace->nameCount());
+    // An expression is about full names: `^fill$` must not find the kernels that are only labelled so.
+    const bool seesLabels = !query.regularExpression;
+    const bool seesSizes = seesLabels && query.text.find(',') != std::string::npos;
+    std::vector<bool> labelled(trace->nameCount());
+    if (seesLabels) {
+        for (const Shorten shorten : {shortName, listedName})
+            for (const auto& [name, label] : kernelLabels(*trace, shorten))
+                if (RE2::PartialMatch(label, pattern)) labelled[indexOf(name)] = true;
+    }
     for (std::uint32_t index = 0; index < descriptors.size(); ++index) {
         if (progress.isCancelled()) return cancelled();
         const Descriptor& descriptor = trace->descriptor(DescriptorId{index});
@@ -156,7 +169,10 @@ Result<HitsPtr> search(const TracePtr& trace, const SearchQuery& query, Progress
             matches = RE2::PartialMatch(displayName(descriptor), pattern) ||
                       (!descriptor.name.empty() && RE2::PartialMatch(std::string(descriptor.name), pattern));
         }
-        descriptors[index] = *matches;
+        descriptors[index] =
+            *matches ||
+            (descriptor.kind == EventKind::Kernel && labelled[indexOf(trace->nameId(DescriptorId{index}))]) ||
+            (seesSizes && descriptor.memory() && RE2::PartialMatch(eventLabel(descriptor).toStdString(), pattern));
     }
     return eventsWith(trace, std::move(descriptors), progress);
 }

@@ -46,8 +46,9 @@ struct SearchQuery {
 /// Finds the events with just this displayed name.
 SearchQuery queryForName(const std::string& name);
 
-/// The events whose demangled or raw name holds the text or matches the expression, in either case. Fails on a bad
-/// expression. O(events), and about 7 bytes a hit.
+/// The events whose demangled or raw name holds the text or matches the expression, in either case. Text is also
+/// looked for in the labels that the timeline and the tables show. Fails on a bad expression.
+/// O(events), and about 7 bytes a hit.
 Result<HitsPtr> search(const TracePtr& trace, const SearchQuery& query, Progress& progress);
 HitsPtr findFailedCalls(const TracePtr& trace, Progress& progress);
 /// Leaves out events that the trace does not hold.

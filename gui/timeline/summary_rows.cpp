@@ -4,8 +4,8 @@
 #include <iterator>
 #include <utility>
 
+#include "gui/timeline/kernel_labels.h"
 #include "model/analysis/stretches.h"
-#include "model/base/distinct_labels.h"
 #include "model/base/names.h"
 #include "model/base/parallel.h"
 #include "model/trace/lane_merge.h"
@@ -36,8 +36,6 @@ public:
             }
         }
     }
-
-    const std::vector<NameId>& kernelNames() const { return m_kernelNames; }
 
     /// Reports each event twice.
     DeviceSummary summarise(const std::vector<LanePart>& streams, ItemProgress& progress) const {
@@ -112,15 +110,6 @@ private:
     std::vector<DescriptorId> m_kernelDescriptors;
 };
 
-std::unordered_map<NameId, std::string> shortNamesOf(const Trace& trace, std::span<const NameId> names) {
-    std::vector<std::string> fullNames;
-    for (const NameId name : names) fullNames.push_back(demangle(trace.name(name)));
-    std::vector<std::string> labels = distinctLabels(fullNames, shortName);
-    std::unordered_map<NameId, std::string> shortNames;
-    for (std::size_t index = 0; index < names.size(); ++index) shortNames[names[index]] = std::move(labels[index]);
-    return shortNames;
-}
-
 MemoryUse memoryUse(const Trace& trace, std::span<const Strip> strips, const Progress& progress) {
     MemoryUse use;
     const auto samples = std::make_shared<std::vector<CounterSample>>();
@@ -183,7 +172,7 @@ SummaryRows buildSummaryRows(const TracePtr& trace, Progress& progress, KernelSt
     for (const Device& device : trace->devices())
         if (PausesPtr pauses = findPauses(*trace, device.id)) rows.pauses[device.id] = std::move(pauses);
     for (auto& [device, summary] : rows.devices) summary.unknownNs = unknownNs(*trace, device, summary.span);
-    rows.shortKernelNames = shortNamesOf(*trace, summariser.kernelNames());
+    rows.shortKernelNames = kernelLabels(*trace, shortName);
     for (const auto& [device, strips] : deviceMemory) rows.deviceMemory[device] = memoryUse(*trace, strips, progress);
     for (const auto& [process, strips] : hostMemory) rows.hostMemory[process] = memoryUse(*trace, strips, progress);
     for (std::uint32_t index = 0; index < trace->counterCount(); ++index) {

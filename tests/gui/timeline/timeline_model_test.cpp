@@ -349,6 +349,25 @@ TEST(Search, MatchesDemangledNamesAsTextOrExpression) {
     EXPECT_FALSE(search(trace, {"(", true}, progress));
 }
 
+TEST(Search, FindsWhatIsShownByItsLabel) {
+    TraceMaker make;
+    make.kernel("void saxpy<float, 1>(float*)", 0, 10);
+    make.kernel("void saxpy<float, 2048>(float*)", 10, 20);
+    make.kernel("void saxpy<float, 2048>(float*)", 20, 30);
+    make.kernel("fill(int*)", 30, 40);
+    make.range("fill", 30, 40);
+    make.copy(CopyDirection::HostToDevice, 4096, 40, 50);
+    make.copy(CopyDirection::HostToDevice, 8, 50, 60);
+    const TracePtr trace = make.finish();
+    Progress progress;
+    const auto count = [&](const SearchQuery& query) { return search(trace, query, progress).value()->count; };
+    EXPECT_EQ(count({"saxpy (2048)"}), 2U);
+    EXPECT_EQ(count({"saxpy (1)"}), 1U);
+    EXPECT_EQ(count({"saxpy<float, 2048>"}), 2U);
+    EXPECT_EQ(count({"HtoD, 4 KiB"}), 1U);
+    EXPECT_EQ(count(queryForName("fill")), 1U);
+}
+
 TEST(Search, HitsAgreeWithBruteForce) {
     const TracePtr trace = test::generateTrace({.events = 40'000, .devices = 1, .kernelNames = 30});
     for (const char* text : {"gelu", "cuda"}) {  // Some of each stream's events; all of a thread's.
