@@ -1,8 +1,11 @@
 #include "gui/kernel/kernel_view.h"
 
+#include <QAbstractItemView>
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QPushButton>
+#include <QScreen>
+#include <QScrollBar>
 #include <QStackedWidget>
 #include <QTabBar>
 #include <algorithm>
@@ -38,6 +41,17 @@ QString launchLabel(const Trace& trace, const KernelSubject& subject, const Kern
     if (profile.launch.block) parts << KernelView::tr("block %1").arg(toQString(label(*profile.launch.block)));
     if (profile.launch.registers) parts << KernelView::tr("%1 registers").arg(*profile.launch.registers);
     return parts.join(", ");
+}
+
+/// The list is otherwise as narrow as its box, and cuts away what tells templates apart.
+void widenList(QComboBox* box) {
+    constexpr int margins = 24;
+    QAbstractItemView* list = box->view();
+    int widest = 0;
+    for (int index = 0; index < box->count(); ++index)
+        widest = std::max(widest, box->fontMetrics().horizontalAdvance(box->itemText(index)));
+    list->setMinimumWidth(std::min(widest + list->verticalScrollBar()->sizeHint().width() + margins,
+                                   box->screen()->availableSize().width() - margins));
 }
 
 }  // namespace
@@ -150,8 +164,11 @@ void KernelView::showFound(Found found) {
     std::ranges::transform(m_found.subjects, names.begin(),
                            [](const KernelSubject& it) { return demangle(it.kernel); });
     const std::vector<std::string> labels = distinctLabels(names, listedName);
-    for (std::size_t index = 0; index < labels.size(); ++index)
+    for (std::size_t index = 0; index < labels.size(); ++index) {
         m_subjects->addItem(subjectLabel(m_found.subjects[index], toQString(labels[index])));
+        m_subjects->setItemData(static_cast<int>(index), plainToolTip(toQString(names[index])), Qt::ToolTipRole);
+    }
+    widenList(m_subjects);
     showPage(*m_states, m_found.subjects.empty() ? 0 : 1);
     if (!m_found.subjects.empty()) showSubject();
 }

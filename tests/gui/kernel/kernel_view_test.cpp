@@ -1,5 +1,6 @@
 #include "gui/kernel/kernel_view.h"
 
+#include <QComboBox>
 #include <QLineEdit>
 #include <QSignalSpy>
 #include <QTest>
@@ -53,6 +54,20 @@ struct KernelViewTest : testing::Test {
     gui::TraceContext context;
     gui::KernelView view{&context};
 };
+
+TEST_F(KernelViewTest, TheListIsAsWideAsItsNames) {
+    TraceMaker make;
+    make.kernel("a_kernel_with_a_name_that_is_much_longer_than_the_box_which_shows_it", 0, 10);
+    context.setTrace(make.finish());
+    settle();
+    auto* box = named<QComboBox>(&view, "Kernel launch");
+    const int needed = box->fontMetrics().horizontalAdvance(box->itemText(0));
+    ASSERT_LT(box->width(), needed);
+    box->showPopup();
+    EXPECT_GT(box->view()->viewport()->width(), needed);
+    EXPECT_GE(box->view()->window()->width(), box->view()->width());
+    box->hidePopup();
+}
 
 TEST_F(KernelViewTest, ShowsAMeasuredLaunchOnEveryPage) {
     EXPECT_THAT(visibleText(&view), HasSubstr("Bound by compute"));
