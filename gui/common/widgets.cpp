@@ -1,8 +1,6 @@
 #include "gui/common/widgets.h"
 
 #include <QFileDialog>
-#include <QFontDatabase>
-#include <QGuiApplication>
 #include <QHeaderView>
 #include <QLineEdit>
 #include <QScreen>
@@ -11,6 +9,7 @@
 #include <memory>
 #include <utility>
 
+#include "gui/common/fonts.h"
 #include "gui/common/theme.h"
 
 namespace kt::gui {
@@ -83,10 +82,7 @@ void showPage(QStackedWidget& stack, int index) {
 }
 
 void showAsCode(QPlainTextEdit* editor) {
-    QFont font = QFontDatabase::systemFont(QFontDatabase::FixedFont);
-    font.setStyleHint(QFont::Monospace);
-    font.setPointSizeF(QGuiApplication::font().pointSizeF() * 0.95);
-    editor->setFont(font);
+    editor->setFont(fixedFont());
     editor->setReadOnly(true);
     editor->setUndoRedoEnabled(false);
     editor->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);

@@ -1,13 +1,13 @@
 #include <QCoreApplication>
 #include <QFile>
 #include <QFileInfo>
-#include <QFontDatabase>
 #include <QHeaderView>
 #include <QPushButton>
 #include <QTreeWidget>
 #include <algorithm>
 #include <map>
 
+#include "gui/common/fonts.h"
 #include "gui/common/palette.h"
 #include "gui/common/source_files.h"
 #include "gui/common/text.h"
@@ -72,12 +72,13 @@ QTreeWidgetItem* addFile(QTreeWidget* tree, std::string_view file, const std::ve
     heading->setFirstColumnSpanned(true);
     heading->setFlags(Qt::NoItemFlags);
 
+    const QFont font = fixedFont();
     QTreeWidgetItem* hottest = nullptr;
     for (const auto& [number, line] : shown) {
         QTreeWidgetItem* item = addRow(tree);
         item->setText(LineColumn, QString::number(number));
         item->setText(TextColumn, text.value(qsizetype{number} - 1));
-        item->setFont(TextColumn, QFontDatabase::systemFont(QFontDatabase::FixedFont));
+        item->setFont(TextColumn, font);
         if (line) showSamples(item, *line);
         item->setToolTip(TextColumn, plainToolTip(item->text(TextColumn).trimmed()));
         if (line == &lines.front()) hottest = item;

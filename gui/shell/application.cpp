@@ -1,9 +1,6 @@
 #include "gui/shell/application.h"
 
 #include <QApplication>
-#include <QDir>
-#include <QFontDatabase>
-#include <QFontInfo>
 #include <QTimer>
 #include <algorithm>
 #include <array>
@@ -14,6 +11,7 @@
 
 #include <fmt/format.h>
 
+#include "gui/common/fonts.h"
 #include "gui/common/text.h"
 #include "gui/common/theme.h"
 #include "gui/session/command_line_tool.h"
@@ -33,14 +31,12 @@ int complain(std::string_view message) {
     return exitBadInput;
 }
 
-/// A bundle brings a font for machines that have none.
-void addBundledFonts() {
-    // Qt lists "Serif" and its kin even then, so ask what the font resolves to.
-    if (!QFontInfo(QApplication::font()).family().isEmpty()) return;
-    const QDir folder(QApplication::applicationDirPath() + "/../share/kerneltrail/fonts");
-    for (const QFileInfo& file : folder.entryInfoList({"*.ttf"})) QFontDatabase::addApplicationFont(file.filePath());
-    if (const QStringList families = QFontDatabase::families(); !families.isEmpty())
-        QApplication::setFont(QFont(families.front(), 9));
+/// Platforms without windows, such as offscreen, remark on every change of layout.
+void silenceLayoutRemarks() {
+    static const QtMessageHandler former =
+        qInstallMessageHandler([](QtMsgType type, const QMessageLogContext& context, const QString& message) {
+            if (!message.contains("propagateSizeHints")) former(type, context, message);
+        });
 }
 
 /// Keeps the requested view in front, where a run would bring up others.
@@ -120,11 +116,8 @@ int run(const std::vector<std::string>& arguments) {
         if (options->screenshot.empty())
             return complain("there is no display; use 'kerneltrail' on the command line, or --screenshot");
         words.insert(words.end(), {"-platform", "offscreen"});
-        // That platform remarks on every change of layout.
-        qInstallMessageHandler([](QtMsgType, const QMessageLogContext&, const QString& message) {
-            if (!message.contains("propagateSizeHints")) std::fprintf(stderr, "%s\n", qPrintable(message));
-        });
     }
+    silenceLayoutRemarks();
     std::vector<char*> pointers(words.size() + 1);
     std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
     auto count = static_cast<int>(words.size());
