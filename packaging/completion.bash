@@ -13,9 +13,12 @@ _kerneltrail() {
         words="--help --version $("$program" --help | sed -n '/^Subcommands/,/^$/s/^  \([a-z]\+\) .*/\1/p')"
     elif [[ $current == -* ]]; then
         words=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null | grep -oE '^  -[^ ]+' | grep -oE -- '--[a-z][a-z-]*')
-    elif [[ $previous == --* ]]; then
-        words=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null |
-            sed -nE "s/^  $previous (TEXT:\{)?([a-z]+([,|][a-z]+)+).*/\2/p")
+    elif [[ $previous =~ ^--?[a-z][a-z-]*$ ]]; then
+        # The help gives choices as the flag's value, "a|b" or "TEXT:{a,b}", or as a list within its text.
+        words=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null | sed -nE "/^  ([^ ]*,)?${previous}[, ]/ {
+            s/^  [^ ]+ (TEXT:\{)?([a-z]+([,|][a-z]+)+).*/\2/p
+            s/.*(One of|columns:) ([A-Za-z-]+(, [A-Za-z-]+)+).*/\2/p
+        }")
     elif [[ $previous == control ]]; then
         words="start stop status snapshot"
     fi
