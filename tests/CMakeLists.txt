@@ -45,5 +45,8 @@ if(KERNELTRAIL_HAVE_CUPTI)
     add_subdirectory(collector)
     add_subdirectory(gpu)
 endif()
+add_test(NAME Install.WorksAfterItIsMoved
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/moved_prefix ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+set_tests_properties(Install.WorksAfterItIsMoved PROPERTIES TIMEOUT 300 LABELS install)
 add_subdirectory(benchmarks)
 add_subdirectory(fuzz)
