@@ -3,6 +3,7 @@
 #include <QCryptographicHash>
 #include <QDateTime>
 #include <QDir>
+#include <QScopeGuard>
 #include <QStandardPaths>
 #include <QTemporaryDir>
 #include <QUuid>
@@ -83,9 +84,9 @@ void SessionDocument::edit(const std::function<void(Session&)>& change) {
 
 void SessionDocument::editSince(const Session& before, const Session& after) {
     refresh();
-    std::vector<std::string> remarks;
-    edit([&](Session& session) { session = mergeSessions(before, after, session, remarks); });
-    if (addRemarks(remarks)) tell();
+    const std::size_t known = m_overruled.size();
+    edit([&](Session& session) { session = mergeSessions(before, after, session, m_overruled); });
+    if (m_overruled.size() > known) tell();
 }
 
 QString SessionDocument::title() const {
@@ -111,14 +112,14 @@ bool SessionDocument::isDraft() const {
 bool SessionDocument::refresh() {
     if (path().empty()) return true;
     Session merged = m_session;
-    std::vector<std::string> remarks;
-    if (const Status read = m_file.takeIn(merged, remarks); !read) {
+    std::vector<std::string> overruled;
+    if (const Status read = m_file.takeIn(merged, overruled); !read) {
         if (!m_fileProblem.contains(toQString(read.error().message)))
             setFileProblem(sentence(read.error().message) + ' ' +
                            tr("Nothing is saved to it or run until it is mended, or you use Session > Save As."));
         return false;
     }
-    adopt(std::move(merged), remarks);
+    adopt(std::move(merged), overruled);
     if (!m_fileProblem.isEmpty()) m_file.holds(m_session) ? setFileProblem({}) : save();
     return true;
 }
@@ -129,10 +130,10 @@ void SessionDocument::save() {
     if (path().empty()) m_file = {newDraftPath(), m_session};
     if (m_session.name.empty()) m_session.name = title().toStdString();
     Session merged = m_session;
-    std::vector<std::string> remarks;
-    const Status status = m_file.save(merged, remarks);
+    std::vector<std::string> overruled;
+    const Status status = m_file.save(merged, overruled);
     setFileProblem(status ? QString() : sentence(status.error().message));
-    adopt(std::move(merged), remarks);
+    adopt(std::move(merged), overruled);
     if (status) Q_EMIT saved(path());
 }
 
@@ -151,7 +152,7 @@ void SessionDocument::saveAs(const std::string& path) {
     Q_EMIT saved(formerPath);
 }
 
-void SessionDocument::adopt(Session merged, const std::vector<std::string>& remarks) {
+void SessionDocument::adopt(Session merged, const std::vector<std::string>& overruled) {
     const bool changed = merged != m_session;
     if (changed && m_shownRun) {
         std::optional<std::size_t> shown = findSameRun(m_session, *m_shownRun, merged);
@@ -162,20 +163,13 @@ void SessionDocument::adopt(Session merged, const std::vector<std::string>& rema
         shown ? void(m_shownRun = shown) : showNoRun();
     }
     m_session = std::move(merged);
-    if (changed) m_remarks.clear();
-    if (addRemarks(remarks) || changed)
+    m_overruled.insert(m_overruled.end(), overruled.begin(), overruled.end());
+    if (changed || !overruled.empty() || m_toldRemarks != m_file.remarks())
         tell(changed ? tr("This session was changed elsewhere. Those changes are now here too.") : QString());
     if (!changed) return;
     Q_EMIT changedElsewhere();
     Q_EMIT edited();
     Q_EMIT stateChanged();
-}
-
-bool SessionDocument::addRemarks(const std::vector<std::string>& remarks) {
-    const qsizetype known = m_remarks.size();
-    for (const std::string& remark : remarks) m_remarks << toQString(remark);
-    m_remarks.removeDuplicates();
-    return m_remarks.size() > known;
 }
 
 void SessionDocument::setFileProblem(const QString& problem) {
@@ -185,7 +179,10 @@ void SessionDocument::setFileProblem(const QString& problem) {
 }
 
 void SessionDocument::tell(const QString& message, bool failure) {
-    QStringList parts = QStringList{m_fileProblem, message} + m_remarks;
+    m_toldRemarks = m_file.remarks();
+    QStringList parts{m_fileProblem, message};
+    for (const auto* sentences : {&m_overruled, &m_toldRemarks})
+        for (const std::string& text : *sentences) parts << toQString(text);
     parts.removeAll(QString());
     Q_EMIT said(parts.join(' '), failure || !m_fileProblem.isEmpty());
 }
@@ -330,6 +327,7 @@ void SessionDocument::follow(Recording* recording, const QString& tracePath, con
 void SessionDocument::finish(const RecordingResult& result, const QString& resultView) {
     edit([&](Session& session) { session.runs[*m_shownRun].outcome = result.outcome.toStdString(); });
     std::exchange(m_recording, nullptr)->deleteLater();
+    const auto forget = qScopeGuard([this] { m_overruled.clear(); });
     if (result.trace) {
         m_context.growTrace(result.trace);
     } else if (!m_context.trace()) {

@@ -82,9 +82,7 @@ Q_SIGNALS:
     void comparisonRequested(std::size_t run);
 
 private:
-    void adopt(Session merged, const std::vector<std::string>& remarks);
-    /// Whether any is new.
-    bool addRemarks(const std::vector<std::string>& remarks);
+    void adopt(Session merged, const std::vector<std::string>& overruled);
     void setFileProblem(const QString& problem);
     /// Says it, along with what the user must know about the session's file.
     void tell(const QString& message = {}, bool failure = false);
@@ -98,7 +96,8 @@ private:
     Session m_session;
     SessionFile m_file;
     QString m_fileProblem;  ///< Why the file could not be read or written, the last time.
-    QStringList m_remarks;  ///< On the file and its merges, since it last changed.
+    std::vector<std::string> m_toldRemarks;
+    std::vector<std::string> m_overruled;  ///< What merges have replaced, until a run has ended.
     TraceContext m_context;
     std::optional<std::size_t> m_shownRun;
     QString m_problem;

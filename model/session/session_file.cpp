@@ -51,18 +51,19 @@ fs::path makeSpare(const fs::path& path) {
 
 }  // namespace
 
-Status SessionFile::takeIn(Session& session, std::vector<std::string>& remarks) {
+Status SessionFile::takeIn(Session& session, std::vector<std::string>& overruled) {
     if (std::error_code ignored; fs::status(m_path, ignored).type() == fs::file_type::not_found) return {};
-    const Result<Session> theirs = loadSession(m_path, &remarks);
+    m_remarks.clear();
+    const Result<Session> theirs = loadSession(m_path, &m_remarks);
     if (!theirs) return fail(theirs.error());
-    if (*theirs != m_stored) session = mergeSessions(m_stored, session, *theirs, remarks);
+    if (*theirs != m_stored) session = mergeSessions(m_stored, session, *theirs, overruled);
     m_stored = *theirs;
     return {};
 }
 
-Status SessionFile::save(Session& session, std::vector<std::string>& remarks) {
+Status SessionFile::save(Session& session, std::vector<std::string>& overruled) {
     const FolderLock lock(m_path);
-    const Status read = takeIn(session, remarks);
+    const Status read = takeIn(session, overruled);
     if (read) return replace(m_path, session);
     if (m_spare.empty()) m_spare = makeSpare(m_path);
     const bool kept = !m_spare.empty() && saveSession(session, m_spare);

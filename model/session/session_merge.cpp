@@ -139,11 +139,11 @@ std::optional<std::size_t> findSameRun(const Session& from, std::size_t run, con
 }
 
 Session mergeSessions(const Session& base, const Session& ours, const Session& theirs,
-                      std::vector<std::string>& remarks) {
+                      std::vector<std::string>& overruled) {
     const auto choose = [&](std::string_view key, const auto& valueOf) {
         if (clash(valueOf(base), valueOf(ours), valueOf(theirs)))
-            remarks.push_back(fmt::format("'{}' was changed both here and elsewhere. The change here replaces: {}.",
-                                          key, textOf(valueOf(theirs))));
+            overruled.push_back(fmt::format("'{}' was changed both here and elsewhere. The change here replaces: {}.",
+                                            key, textOf(valueOf(theirs))));
         return latest(valueOf(base), valueOf(ours), valueOf(theirs));
     };
     Session merged{choose("name", [](const Session& it) { return it.name; }),

@@ -13,9 +13,9 @@ namespace kt {
 std::optional<std::size_t> findSameRun(const Session& from, std::size_t run, const Session& within);
 
 /// Gives the changes that `ours` and `theirs` each made to `base`. Runs, notes and bookmarks of both stay, and a run
-/// that one removed stays if the other changed it. Where both changed a setting, ours holds, and `remarks` gets a
+/// that one removed stays if the other changed it. Where both changed a setting, ours holds, and `overruled` gets a
 /// sentence with their value.
 Session mergeSessions(const Session& base, const Session& ours, const Session& theirs,
-                      std::vector<std::string>& remarks);
+                      std::vector<std::string>& overruled);
 
 }  // namespace kt

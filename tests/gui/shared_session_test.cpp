@@ -88,6 +88,17 @@ TEST_F(SharedSessionJourney, TheSettingsDialogChangesOnlyWhatWasChangedInIt) {
     EXPECT_THAT(visibleText(&window), HasSubstr("replaces: theirs"));
 }
 
+TEST_F(SharedSessionJourney, ARemarkOnAKeyGoesWithTheKey) {
+    openSession({"true"});
+    const std::string former = readFile(path);
+    folder.write("solver.ktsession", R"({"warp": 9,)" + former.substr(1));
+    document().refresh();
+    EXPECT_THAT(visibleText(&window), HasSubstr("'warp' has no effect"));
+    folder.write("solver.ktsession", former);
+    document().refresh();
+    EXPECT_THAT(visibleText(&window), Not(HasSubstr("warp")));
+}
+
 TEST_F(SharedSessionJourney, ANewerFileIsNeitherRunNorOverwritten) {
     openSession({"true"});
     const std::string former = readFile(path);
