@@ -33,7 +33,7 @@ std::optional<std::string> readWholeFile(const std::filesystem::path& path);
 /// A new folder that only this user can enter, named `prefix` and six random characters.
 Result<std::filesystem::path> makeUniqueFolder(const std::filesystem::path& prefix);
 
-/// Removes a folder, with all that it holds, at the end of a scope.
+/// Removes a folder with all that it holds, or a file, at the end of a scope.
 class FolderRemover {
 public:
     explicit FolderRemover(std::filesystem::path folder) : m_folder(std::move(folder)) {}

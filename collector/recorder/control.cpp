@@ -42,6 +42,10 @@ std::string newSocketName() {
     return fmt::format("{}{}.{:08x}{:08x}", namePrefix(), getpid(), random(), random());
 }
 
+bool isListening(std::uint32_t recorderPid) {
+    return runningRecorders().contains(recorderPid);
+}
+
 Result<std::string> sendCommand(std::string_view command, std::optional<std::uint32_t> recorderPid) {
     const auto recorders = runningRecorders();
     if (recorders.empty()) return fail("no recording of yours is running on this machine.");

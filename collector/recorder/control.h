@@ -12,6 +12,9 @@ namespace kt::recorder {
 /// A socket name for this recorder that `sendCommand` can find, and that nobody can take first.
 std::string newSocketName();
 
+/// Whether this user's recorder with that process id takes commands yet.
+bool isListening(std::uint32_t recorderPid);
+
 /// The first byte of a reply; text for the user follows.
 inline constexpr char replyDone = '+';
 inline constexpr char replyRefused = '-';

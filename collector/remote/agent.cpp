@@ -15,6 +15,7 @@
 #include "collector/process/child.h"
 #include "collector/process/files.h"
 #include "collector/recorder/control.h"
+#include "collector/remote/answers.h"
 #include "collector/remote/job_input.h"
 #include "collector/remote/link.h"
 #include "collector/remote/mirror.h"
@@ -85,7 +86,7 @@ private:
         m_run.path = *folder;
         m_ownsWork = copyFolder.empty();
         m_work = WorkFolder(m_ownsWork ? m_run.work() : fs::path(copyFolder));
-        for (const fs::path& part : {m_run.traces(), m_run.logs(), m_run.localNames(), m_run.claims(),
+        for (const fs::path& part : {m_run.traces(), m_run.logs(), m_run.localNames(), m_run.claims(), m_run.tasks(),
                                      m_run.console(standardOutput).folder, m_run.console(standardError).folder})
             fs::create_directory(part);
         return writeWholeFile(m_run.followers(), "");
@@ -179,7 +180,7 @@ private:
         }
         int number = 0;
         while (fs::exists(m_run.request(number))) ++number;
-        if (!isSignal) m_unanswered.push_back(number);
+        if (!isSignal) m_unanswered.emplace_back(m_run, number);
         return publishFile(m_run.request(number), what);
     }
 
@@ -193,7 +194,7 @@ private:
         if (const Status fed = m_input.feed(m_run, m_link); !fed) return fail(fed.error());
         const bool gone = keeperIsGone();
         const std::optional<std::string> status = readWholeFile(m_run.status());
-        const auto answer = m_unanswered.empty() ? std::nullopt : readWholeFile(m_run.answer(m_unanswered.front()));
+        const auto answer = m_unanswered.empty() ? std::nullopt : m_unanswered.front().poll();
         Result<bool> sent = m_mirror->step();
         if (!sent || *sent) return sent;
 
@@ -236,7 +237,7 @@ private:
     InputReceiver m_input;
     std::optional<Mirror> m_mirror;  ///< Once the run has started.
     std::optional<pid_t> m_keeper;   ///< Where it runs on this very machine: a cluster has several for logging in.
-    std::deque<int> m_unanswered;
+    std::deque<PendingAnswer> m_unanswered;
     bool m_ended = false;
 };
 

@@ -54,7 +54,11 @@ struct RunFolder {
     std::filesystem::path running() const { return path / "running"; }
     std::filesystem::path status() const { return path / "status"; }  ///< The exit status, once the job has ended.
     std::filesystem::path request(int number) const { return path / ("request." + std::to_string(number)); }
-    std::filesystem::path answer(int number) const { return path / ("answer." + std::to_string(number)); }
+    /// Holds a file for each task that is running.
+    std::filesystem::path tasks() const { return path / "tasks"; }
+    std::filesystem::path answer(int number, const std::string& task) const {
+        return path / ("answer." + std::to_string(number) + "." + task);
+    }
 };
 
 /// The shell words in a file; none where it cannot be read.

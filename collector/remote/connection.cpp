@@ -74,11 +74,12 @@ Result<std::unique_ptr<Connection>> Connection::open(const std::string& host) {
     Result<Pipe> up = makePipe();
     Result<Pipe> down = makePipe();
     if (!up || !down) return fail(up ? down.error() : up.error());
-    const Result<pid_t> ssh = startIgnoringSignals(
-        {.arguments = {"ssh", "-T", "-o", "ServerAliveInterval=15", "--", host, loginCommand(*bundle)},
-         .input = up->reading.get(),
-         .output = down->writing.get(),
-         .ignoresInterrupt = true});
+    const Result<pid_t> ssh =
+        startIgnoringSignals({.arguments = {"ssh", "-T", "-o", "ServerAliveInterval=15", "-o", "RemoteCommand=none",
+                                            "--", host, loginCommand(*bundle)},
+                              .input = up->reading.get(),
+                              .output = down->writing.get(),
+                              .ignoresInterrupt = true});
     if (!ssh) return fail(ssh.error().message + "; install OpenSSH's client");
     std::signal(SIGPIPE, SIG_IGN);
     up->reading = OpenFile();

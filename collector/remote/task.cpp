@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 #include <poll.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "collector/process/child.h"
@@ -74,12 +75,28 @@ Result<std::vector<std::string>> recorderFlags(const RunFolder& run, const Outpu
     return flags;
 }
 
+/// Unique among a job's tasks, also where each has process ids of its own.
+std::string taskName() {
+    const auto rank = wire::rankFromEnvironment();
+    return fmt::format("{}-{}{}", hostName(), getpid(), rank ? fmt::format("-rank{}", *rank) : "");
+}
+
+/// A recorder takes no commands just after its start, nor while it writes its report. False where it has ended.
+bool awaitListening(pid_t child) {
+    constexpr int mostTurns = 500;
+    for (int turn = 0; turn < mostTurns && !recorder::isListening(child); ++turn, poll(nullptr, 0, 10)) {
+        siginfo_t ended{};
+        if (waitid(P_PID, child, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid != 0) return false;
+    }
+    return true;
+}
+
 Status serve(const RunFolder& run, int number, const std::string& request, pid_t child) {
     if (const int signal = signalNamed(request); signal != 0) {
         kill(signal == SIGINT || signal == SIGQUIT ? 0 : child, signal);  // A terminal signals the whole group.
-    } else {
+    } else if (awaitListening(child)) {
         const Result<std::string> reply = recorder::sendCommand(request, child);
-        return publishFile(run.answer(number),
+        return publishFile(run.answer(number, taskName()),
                            reply ? recorder::replyDone + *reply : recorder::replyRefused + reply.error().message);
     }
     return {};
@@ -112,7 +129,9 @@ Result<int> runTask(const RunFolder& run) {
 
     catchEndingSignals();
     catchOtherSignals();  // Launchers send these to the whole group, so the program has them already.
-    Status served = publishFile(run.running(), "");
+    Status served =
+        writeWholeFile(run.tasks() / taskName(), "").and_then([&] { return publishFile(run.running(), ""); });
+    const FolderRemover leaving(run.tasks() / taskName());
     arguments->insert(arguments->begin(), ownProgram());
     const Result<pid_t> child = startChild({.arguments = *arguments});
     if (!child) return fail(child.error());

@@ -44,7 +44,7 @@ SshServer::SshServer() {
                                port, folder, m_home.path().string()));
     m_folder.write("known_hosts", "gpu " + readFile(m_folder.file("host.pub")));
     m_folder.write("ssh_config",
-                   fmt::format("Host gpu\nHostKeyAlias gpu\nHost *\nHostName 127.0.0.1\nPort {0}\n"
+                   fmt::format("Host gpu\nHostKeyAlias gpu\nRemoteCommand false\nHost *\nHostName 127.0.0.1\nPort {0}\n"
                                "BatchMode yes\nIdentityFile {1}/user\nIdentitiesOnly yes\nIdentityAgent none\n"
                                "UserKnownHostsFile {1}/known_hosts\nGlobalKnownHostsFile none\n",
                                port, folder));

@@ -111,6 +111,28 @@ TEST_F(Ssh, ControlAndSignalsReachTheJob) {
     }
 }
 
+TEST_F(Ssh, ControlAnswersOnceEveryRankHasObeyed) {
+    putLauncher();
+    const std::string launcher = "env LD_LIBRARY_PATH=" + buildPath("tests/stand-in").string() + " launch";
+    const Words flags{"--host", "gpu",         "--launcher",     launcher,
+                      "-o",     "r.%r.ktrace", "--start-paused", "--keep-last=1000s"};
+    const Words steps{"launch=1", "say=a", gate("1"), "launch=2", "sync", "say=b", gate("2"), "launch=4", "sync"};
+    Subprocess recorder(Words{buildPath("bin/kerneltrail"), "record"} + flags + Words{testProgram("scripted")} + steps,
+                        here());
+    const std::string pid = std::to_string(recorder.pid());
+    ASSERT_TRUE(recorder.waitForOutput("a\na\na\n"));
+    EXPECT_EQ(kerneltrail({"control", "start", pid}).out, "recording\n");
+    open("1");
+    ASSERT_TRUE(recorder.waitForOutput("b\nb\nb\n"));
+    EXPECT_EQ(kerneltrail({"control", "snapshot", pid}).out,
+              fmt::format("{0}.0-snapshot.ktrace\n{0}.1-snapshot.ktrace\n{0}.2-snapshot.ktrace\n", folder.file("r")));
+    EXPECT_EQ(kerneltrail({"control", "stop", pid}).out, "paused\n");
+    open("2");
+    ASSERT_EQ(recorder.wait().status, 0);
+    for (const char* name : {"r.0.ktrace", "r.1.ktrace", "r.2.ktrace"})
+        EXPECT_EQ(kerneltrailJson({"info", folder.file(name)}).at("kernel_count"), 2) << name;
+}
+
 TEST_F(Ssh, ASignalEndsALauncherThatStillWaits) {
     putRemotely("queue", "#!/bin/sh\necho queued; exec sleep 100");
     Subprocess recorder(recordThere({"--launcher", "queue", "true"}), here());
