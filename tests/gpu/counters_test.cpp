@@ -22,6 +22,7 @@ using testing::HasSubstr;
 using testing::Not;
 
 constexpr const char* fourKernels = "fill|strided_copy|narrow_grid|tiled_matmul";
+constexpr std::string_view l2SectorsFromSms = "lts__t_sectors_srcunit_tex.sum";
 
 class GpuCounters : public RecordingTest {
 protected:
@@ -63,9 +64,9 @@ private:
         EXPECT_FALSE(theirs.metrics().empty());
         for (const Metric& metric : theirs.metrics()) {
             if (!metric.value) continue;
-            // tiled_matmul's L2 sectors vary by up to 1.7% from one run of ncu to the next.
-            const bool noisy = metric.name == metric::l2Sectors && shortName(metric.kernel) == "tiled_matmul";
-            const double tolerance = metric.unit == "%" ? 5 : (noisy ? 0.03 : 0.01) * *metric.value;
+            // These include the traffic between L2's two halves, which varies from run to run in ncu too.
+            const bool noisy = metric.name == metric::l2Sectors;
+            const double tolerance = metric.unit == "%" ? 5 : (noisy ? 0.05 : 0.01) * *metric.value;
             const double own = values.at(keyOf(metric));
             if (compared(metric))
                 EXPECT_NEAR(own, *metric.value, tolerance) << keyOf(metric);
@@ -79,15 +80,15 @@ private:
 /// include the write-back of whatever a tool's own restoring left in L2.
 bool repeatable(const Metric& metric) {
     using namespace metric;
-    constexpr std::array counts{loadRequests,       storeRequests,       loadSectors,   storeSectors,
-                                loadBytesPerSector, storeBytesPerSector, l1Sectors,     l2Sectors,
-                                sharedWavefronts,   instructions,        activeThreads, floatAdds,
-                                floatMultiplies,    floatFused};
+    constexpr std::array counts{loadRequests,       storeRequests,       loadSectors,     storeSectors,
+                                loadBytesPerSector, storeBytesPerSector, l1Sectors,       l2Sectors,
+                                sharedWavefronts,   instructions,        activeThreads,   floatAdds,
+                                floatMultiplies,    floatFused,          l2SectorsFromSms};
     return metric.unit == "%" || std::ranges::find(counts, metric.name) != counts.end();
 }
 
 TEST_F(GpuCounters, AgreeWithNsightComputeAndGiveTheVerdicts) {
-    const TracePtr trace = compareWithNcu("full", repeatable);
+    const TracePtr trace = compareWithNcu(fmt::format("full,{}", l2SectorsFromSms), repeatable);
     Progress progress;
     std::map<std::string, std::string> verdicts;
     const auto subjects = kernelSubjects(*trace, progress).value();
