@@ -49,7 +49,7 @@ ApiTable::ApiTable(Link& link, const CudaFunctions& cuda, bool watchLaunches) : 
             const bool work = api.role != ApiRole::Other || api.signal != ApiSignal::None || isOtherWork(name);
             api.recorded = level == wire::ApiLevel::All || (level == wire::ApiLevel::Work && work);
             const bool launch = api.role == ApiRole::Launch || api.role == ApiRole::GraphLaunch;
-            // Waits are where faults surface, and where a worker's records are saved.
+            // Waits are where faults surface, also while paused, and where a worker's records are saved.
             api.watched = api.recorded || waitsForGpu(api.role) || (launch && watchLaunches);
             link.control().apiNames[indexOf(domain, id)].assign(plainApiName(name));
         }
@@ -60,7 +60,7 @@ void ApiTable::enableCallbacks(CUpti_SubscriberHandle subscriber, bool recording
     for (const CUpti_CallbackDomain domain : domains) {
         for (CUpti_CallbackId id = 1; id < wire::apisPerDomain; ++id) {
             const ApiInfo& api = m_apis[indexOf(domain, id)];
-            const bool always = api.signal != ApiSignal::None;
+            const bool always = api.signal != ApiSignal::None || waitsForGpu(api.role);
             if (always || api.watched) m_cuda.enableCallback(always || recording, subscriber, domain, id);
         }
     }

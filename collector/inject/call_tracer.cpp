@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "collector/inject/host_stack.h"
-
 namespace kt::inject {
 
 struct CallTracer::ThreadState {
@@ -27,23 +25,6 @@ namespace {
 
 constinit thread_local CallTracer::ThreadState threadState;
 
-/// Errors that a kernel raised. They end the context, and every later call repeats them. The runtime's numbers agree.
-bool isGpuFault(CUresult result) {
-    switch (result) {
-    case CUDA_ERROR_ECC_UNCORRECTABLE:
-    case CUDA_ERROR_ILLEGAL_ADDRESS:
-    case CUDA_ERROR_LAUNCH_TIMEOUT:
-    case CUDA_ERROR_ASSERT:
-    case CUDA_ERROR_HARDWARE_STACK_ERROR:
-    case CUDA_ERROR_ILLEGAL_INSTRUCTION:
-    case CUDA_ERROR_MISALIGNED_ADDRESS:
-    case CUDA_ERROR_INVALID_ADDRESS_SPACE:
-    case CUDA_ERROR_INVALID_PC:
-    case CUDA_ERROR_LAUNCH_FAILED: return true;
-    default: return false;
-    }
-}
-
 bool launches(const ApiInfo& api) {
     return api.role == ApiRole::Launch || api.role == ApiRole::GraphLaunch;
 }
@@ -64,10 +45,12 @@ OwnCalls::~OwnCalls() {
     --threadState.ownCalls;
 }
 
-CallTracer::CallTracer(Link& link, const CudaFunctions& cuda, ActivityBuffers& buffers, const Extensions& extensions)
+CallTracer::CallTracer(Link& link, const CudaFunctions& cuda, ActivityBuffers& buffers, FaultWatch& faults,
+                       const Extensions& extensions)
     : m_link(link),
       m_cuda(cuda),
       m_buffers(buffers),
+      m_faults(faults),
       m_extensions(extensions),
       m_apis(link, cuda, link.settings().syncLaunches || !extensions.empty()) {}
 
@@ -92,6 +75,10 @@ void CallTracer::enter(ThreadState& thread, std::uint32_t index, const CUpti_Cal
     // A call that was under way when the callbacks were switched may never report its end, so it encloses nothing.
     const std::uint32_t epoch = m_link.epoch();
     if (thread.inCall && thread.epoch == epoch) return;
+    if (waitsAround(m_apis[index])) {
+        const OwnCalls own;
+        m_faults.waitBeforeLaunch(index, call);
+    }
     thread.inCall = true;
     thread.epoch = epoch;
     thread.call = {{wire::nowNs(), 0, call.correlationId}, {.api = index}};
@@ -167,25 +154,20 @@ void CallTracer::obeySignal(ApiSignal signal, CUresult result) {
 
 void CallTracer::afterCall(std::uint32_t index, const CUpti_CallbackData& call, CUresult result) {
     const ApiInfo& api = m_apis[index];
+    const OwnCalls own;
     if (result != CUDA_SUCCESS) {
-        if (isGpuFault(result)) reportFault(index, call, result, false);
-    } else if (m_link.settings().syncLaunches && launches(api) && !capturing() && m_cuda.synchronize) {
-        const OwnCalls own;
-        if (const CUresult outcome = m_cuda.synchronize(); isGpuFault(outcome)) reportFault(index, call, outcome, true);
-    } else if (m_flushAfterWaits.load(std::memory_order_relaxed) &&
-               (waitsForGpu(api.role) || api.role == ApiRole::Copy)) {
-        flushWithinBudget();
+        if (isGpuFault(result)) m_faults.report(index, call, result);
+    } else if (waitsAround(api)) {
+        m_faults.waitAfterLaunch(index, call, api.role == ApiRole::Launch ? call.symbolName : nullptr);
+    } else if (m_link.recording()) {
+        if (api.role == ApiRole::DeviceSync) m_faults.noteIdle();
+        if (m_flushAfterWaits.load(std::memory_order_relaxed) && (waitsForGpu(api.role) || api.role == ApiRole::Copy))
+            flushWithinBudget();
     }
 }
 
-void CallTracer::reportFault(std::uint32_t index, const CUpti_CallbackData& call, CUresult result, bool launchKnown) {
-    if (m_faultedContext.exchange(call.contextUid) == call.contextUid) return;
-    const OwnCalls own;
-    std::string text = m_cuda.describe(result) + '\n';
-    if (launchKnown && m_apis[index].role == ApiRole::Launch && call.symbolName) text += call.symbolName;
-    m_link.writer().write(wire::Fault{wire::nowNs(), call.correlationId, index, launchKnown}, text + '\n', hostStack());
-    // The context's unfinished kernels will never get times, but their records say which were in flight.
-    m_buffers.flushAndAbandon();
+bool CallTracer::waitsAround(const ApiInfo& api) const {
+    return m_link.settings().syncLaunches && launches(api) && !capturing();
 }
 
 // A flush takes 25 to 300 microseconds. They may take 1% of the time, and borrow from the next ten seconds.
@@ -195,7 +177,6 @@ void CallTracer::flushWithinBudget() {
     const std::int64_t startNs = wire::nowNs();
     const std::int64_t paidUntilNs = std::max(m_flushPaidUntilNs.load(), startNs);
     if (paidUntilNs > startNs + creditNs) return;
-    const OwnCalls own;
     m_buffers.flush();
     m_flushPaidUntilNs = paidUntilNs + (wire::nowNs() - startNs) * share;
 }

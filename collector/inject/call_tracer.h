@@ -6,6 +6,7 @@
 #include "collector/inject/activity_buffers.h"
 #include "collector/inject/api_table.h"
 #include "collector/inject/extension.h"
+#include "collector/inject/fault_watch.h"
 
 namespace kt::inject {
 
@@ -22,7 +23,8 @@ public:
 /// arguments, and make no records of their own.
 class CallTracer {
 public:
-    CallTracer(Link& link, const CudaFunctions& cuda, ActivityBuffers& buffers, const Extensions& extensions);
+    CallTracer(Link& link, const CudaFunctions& cuda, ActivityBuffers& buffers, FaultWatch& faults,
+               const Extensions& extensions);
 
     void enable(CUpti_SubscriberHandle subscriber, bool recording) { m_apis.enableCallbacks(subscriber, recording); }
     void onCallback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call);
@@ -31,6 +33,9 @@ public:
     void forgetStreams() { m_streamGeneration.fetch_add(1, std::memory_order_relaxed); }
     /// From now on, save the GPU's records each time the program has waited for them.
     void flushAfterWaits() { m_flushAfterWaits = true; }
+
+    /// Whether a stream is being captured into a graph, which forbids waits and queries.
+    bool capturing() const { return m_openCaptures.load(std::memory_order_relaxed) > 0; }
 
     struct ThreadState;
 
@@ -41,20 +46,19 @@ private:
     std::uint32_t streamId(ThreadState& thread, CUcontext context, CUstream stream);
     void obeySignal(ApiSignal signal, CUresult result);
     void afterCall(std::uint32_t index, const CUpti_CallbackData& call, CUresult result);
-    void reportFault(std::uint32_t index, const CUpti_CallbackData& call, CUresult result, bool launchKnown);
+    bool waitsAround(const ApiInfo& api) const;
     void flushWithinBudget();
-    bool capturing() const { return m_openCaptures.load(std::memory_order_relaxed) > 0; }
 
     Link& m_link;
     const CudaFunctions& m_cuda;
     ActivityBuffers& m_buffers;
+    FaultWatch& m_faults;
     const Extensions& m_extensions;
     ApiTable m_apis;
     std::atomic<std::uint32_t> m_streamGeneration{1};
     std::atomic<int> m_openCaptures{0};
     std::atomic<bool> m_flushAfterWaits{false};
     std::atomic<std::int64_t> m_flushPaidUntilNs{0};
-    std::atomic<std::uint32_t> m_faultedContext{wire::unknown};
 };
 
 }  // namespace kt::inject

@@ -46,6 +46,8 @@ struct CudaFunctions {
 
     decltype(&cuGetErrorName) errorName = KT_FIND(driver, cuGetErrorName);
     decltype(&cuCtxSynchronize) synchronize = KT_FIND(driver, cuCtxSynchronize);
+    decltype(&cuCtxSetCurrent) setContext = KT_FIND(driver, cuCtxSetCurrent);
+    decltype(&cuStreamQuery) queryStream = KT_FIND(driver, cuStreamQuery);
     decltype(&cuStreamIsCapturing) isCapturing = KT_FIND(driver, cuStreamIsCapturing);
 };
 

@@ -25,8 +25,9 @@ GpuTracer::GpuTracer(Link& link, const CudaFunctions& cuda)
     : m_link(link),
       m_cuda(cuda),
       m_buffers(link, m_cuda),
+      m_faults(link, m_cuda, m_buffers),
       m_extensions(makeExtensions(link, m_cuda)),
-      m_calls(link, m_cuda, m_buffers, m_extensions) {}
+      m_calls(link, m_cuda, m_buffers, m_faults, m_extensions) {}
 
 void GpuTracer::start(Link& link) {
     if (link.control().cudaStarted.exchange(1) != 0) return;
@@ -88,7 +89,10 @@ bool GpuTracer::attach() {
     m_link.onSwitch([this](bool on) { switchRecording(on); });
 
     if (isPoolWorker()) m_calls.flushAfterWaits();
-    if (!m_thread.start([this](bool leaving) { periodicWork(leaving); }))
+    if (!m_thread.start([this](bool leaving) {
+            periodicWork(leaving);
+            if (leaving) findUnseenFault();
+        }))
         m_link.notice("The collector could not start its thread, so a crash would lose GPU records.");
     std::atexit([] { withTracer([](GpuTracer& tracer) { tracer.atExit(); }); });
     installImportHooks([] { withTracer([](GpuTracer& tracer) { tracer.m_thread.runNow(); }); },
@@ -116,6 +120,7 @@ void GpuTracer::switchRecording(bool on) {
         if (wanted && on) enable(kind, what);
         if (wanted && !on) m_cuda.disableActivity(kind);
     };
+    if (!on) m_faults.notePause();
     if (!on) m_calls.enable(m_subscriber, false);
     set(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, settings.kernels, "Kernels");
     set(CUPTI_ACTIVITY_KIND_MEMCPY, settings.copies, "Copies");
@@ -158,11 +163,13 @@ void GpuTracer::onResource(CUpti_CallbackId id, const CUpti_ResourceData& resour
     const OwnCalls own;
     switch (id) {
     case CUPTI_CBID_RESOURCE_CONTEXT_CREATED:
+        m_faults.contextCreated(resource.context);
         m_buffers.scan();  // So that the recorder knows the device before its first kernel.
         for (const auto& extension : m_extensions) extension->contextCreated(resource.context);
         break;
     case CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
         for (const auto& extension : m_extensions) extension->contextDestroying(resource.context);
+        m_faults.contextDestroying(resource.context);
         m_calls.forgetStreams();
         break;
     case CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING: m_calls.forgetStreams(); break;
@@ -187,8 +194,14 @@ void GpuTracer::periodicWork(bool leaving) {
     if (doomed) m_link.control().lastFlushDue = 0;
 }
 
+void GpuTracer::findUnseenFault() {
+    const OwnCalls own;
+    if (m_faults.isBlind() && !m_calls.capturing()) m_faults.askContexts();
+}
+
 void GpuTracer::atExit() {
-    m_thread.stop();  // CUPTI's own exit handlers are about to run.
+    if (m_faults.isBlind()) m_thread.runNow();  // There, a driver that does not answer cannot hold up the exit.
+    m_thread.stop();                            // CUPTI's own exit handlers are about to run.
     periodicWork(true);
     m_calls.flushAfterWaits();  // Destructors of static objects may still use the GPU.
 }

@@ -29,12 +29,14 @@ private:
     void onResource(CUpti_CallbackId id, const CUpti_ResourceData& resource);
     void enableDeviceSources();
     void periodicWork(bool leaving);
+    void findUnseenFault();
     void atExit();
 
     Link& m_link;
     CudaFunctions m_cuda;
     CUpti_SubscriberHandle m_subscriber = nullptr;
     ActivityBuffers m_buffers;
+    FaultWatch m_faults;
     Extensions m_extensions;
     CallTracer m_calls;
     FlushThread m_thread;

@@ -67,7 +67,7 @@ void send(Link& link, RangeEdge edge, std::uint64_t id, const Domain* domain, co
 
 bool openIfTrigger(Link& link, const Label& label) {
     const std::string_view trigger = link.settings().captureRange.view();
-    if (trigger.empty() || label.text != trigger) return false;
+    if (trigger.empty() || label.text != trigger || wire::nowNs() < link.control().delayEndNs) return false;
     if (Link::openTriggers++ == 0) link.setRecording(true);
     return true;
 }

@@ -11,7 +11,8 @@
 
 namespace kt::recorder {
 
-Result<std::unique_ptr<Channel>> Channel::offer(int socket, const wire::Settings& settings, std::uint32_t command) {
+Result<std::unique_ptr<Channel>> Channel::offer(int socket, const wire::Settings& settings, std::uint32_t command,
+                                                std::int64_t delayEndNs) {
     constexpr std::size_t size = sizeof(wire::SharedMemory);
     OpenFile file(memfd_create("kerneltrail", MFD_CLOEXEC | MFD_ALLOW_SEALING));
     // Sealed, so that the target cannot shrink it under us.
@@ -30,6 +31,7 @@ Result<std::unique_ptr<Channel>> Channel::offer(int socket, const wire::Settings
     wire::Control& control = channel->control();
     control.protocol = wire::protocolVersion;
     control.settings = settings;
+    control.delayEndNs = delayEndNs;
     control.command = command;
     control.obeyedCommand = command;
     if (!wire::send(socket, "memory", theirs.get())) return fail("it gave up waiting for the recorder");

@@ -13,7 +13,8 @@ namespace kt::recorder {
 class Channel {
 public:
     /// Makes the memory and hands it over through `socket`.
-    static Result<std::unique_ptr<Channel>> offer(int socket, const wire::Settings& settings, std::uint32_t command);
+    static Result<std::unique_ptr<Channel>> offer(int socket, const wire::Settings& settings, std::uint32_t command,
+                                                  std::int64_t delayEndNs);
     Channel(OpenFile file, wire::SharedMemory& memory) : m_file(std::move(file)), m_memory(memory), m_reader(memory) {}
     Channel(const Channel&) = delete;
     Channel& operator=(const Channel&) = delete;

@@ -18,6 +18,23 @@ void nameSurvivors(RunState& run, const std::list<ProcessDecoder>& processes) {
              true);
 }
 
+void explainIncompleteness(RunState& run, const Ending& ending) {
+    if (ending.complete || run.lossNamed) return;
+    const std::string cause = ending.signal ? "The program was " + ending.description : "A GPU fault ended a context";
+    run.warn({.severity = Severity::Info, .message = cause + ", so GPU work of its last moments may be missing."},
+             true);
+}
+
+std::vector<Notice> namePendingKernels(const std::list<ProcessDecoder>& processes) {
+    std::vector<Notice> notices;
+    for (const ProcessDecoder& decoder : processes)
+        if (const auto kernel = decoder.ledger().pendingKernel())
+            notices.push_back({.severity = Severity::Info,
+                               .message = fmt::format("{} ({}): The kernel {} had not finished at the snapshot.",
+                                                      decoder.process().name, *decoder.process().pid, *kernel)});
+    return notices;
+}
+
 void explainEmptiness(RunState& run, const Schedule& schedule, const RunPlan& plan) {
     if (const auto reason = schedule.neverStarted(run.rangeNames, run.moreRangeNames))
         return run.warn({.message = *reason}, false);

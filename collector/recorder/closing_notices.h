@@ -1,8 +1,9 @@
 #pragma once
 
-// What a trace says about the run as a whole, once that is over.
+// What a trace says about the run as a whole, once that is over or a snapshot is taken.
 
 #include <list>
+#include <vector>
 
 #include "collector/recorder/process_decoder.h"
 #include "collector/recorder/recorder.h"
@@ -12,6 +13,10 @@ namespace kt::recorder {
 
 /// Names those of `processes` that outlive the recording.
 void nameSurvivors(RunState& run, const std::list<ProcessDecoder>& processes);
+/// Says why the trace is incomplete, if it is and no warning has.
+void explainIncompleteness(RunState& run, const Ending& ending);
+/// For a snapshot: the kernels that are holding up their processes.
+std::vector<Notice> namePendingKernels(const std::list<ProcessDecoder>& processes);
 /// Says why there is no GPU work, if there is none.
 void explainEmptiness(RunState& run, const Schedule& schedule, const RunPlan& plan);
 

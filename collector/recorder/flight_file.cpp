@@ -18,16 +18,11 @@ namespace {
 constexpr std::uint64_t smallestTrimmedBytes = 64U << 10U;
 constexpr unsigned flushesBetweenRetries = 20;
 
-bool isRegular(int descriptor) {
-    struct stat status{};
-    return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
-}
-
 }  // namespace
 
 FlightFile::FlightFile(const OutputFile& file, std::int64_t keepNs)
     : m_file(file),
-      m_regular(isRegular(file.descriptor())),
+      m_regular(file.isRegular()),
       m_appending(m_regular),
       m_recorder({.keepNs = keepNs, .isRunning = isRunning, .onGrowth = [this](auto bytes) { append(bytes); }}) {}
 

@@ -59,9 +59,12 @@ void LaunchLedger::setFault(const wire::Fault& fault, std::string_view text, std
     const std::string_view error = takeLine(text);
     const std::string_view kernel = takeLine(text);
     m_fault = {.tool = fault.launchKnown ? "sync-launches" : "record",
-               .message = fault.launchKnown ? std::string(error) : fmt::format("{} at {}", error, call),
+               .message = fault.launchKnown ? std::string(error)
+                          : call.empty()    ? fmt::format("{}, found as the program ended", error)
+                                            : fmt::format("{} at {}", error, call),
                .kernel = demangle(kernel),
                .timeNs = fault.timeNs};
+    m_unrecordedSuspects = fault.unrecordedWork;
     if (!fault.launchKnown) return;
     m_faultingLaunch = fault.correlation;
     m_fault->range = range;
@@ -92,7 +95,8 @@ void LaunchLedger::addUntimed(const wire::Timing& timing, const wire::KernelShap
 std::optional<Fault> LaunchLedger::fault() const {
     if (!m_fault) return std::nullopt;
     Fault fault = *m_fault;
-    if (fault.kernel.empty() && m_suspects.size() == 1) fault.kernel = m_suspects.begin()->first;
+    if (fault.kernel.empty() && m_suspects.size() == 1 && !m_unrecordedSuspects)
+        fault.kernel = m_suspects.begin()->first;
     if (const auto named = m_suspects.find(fault.kernel); named != m_suspects.end())
         fault.launch = named->second.launch;
     if (m_faultingLaunch && !fault.kernel.empty()) return fault;
@@ -103,8 +107,13 @@ std::optional<Fault> LaunchLedger::fault() const {
         if (names.size() < mostListed)
             names.push_back(shortName(name) + (suspect.count > 1 ? fmt::format(" ({} launches)", suspect.count) : ""));
     if (m_suspects.size() > mostListed) names.push_back(fmt::format("and {} more", m_suspects.size() - mostListed));
+    if (m_unrecordedSuspects) names.emplace_back("any work that was launched while recording was paused");
     if (!names.empty()) fault.message += fmt::format("; in flight: {}", fmt::join(names, ", "));
     return fault;
+}
+
+std::optional<std::string> LaunchLedger::pendingKernel() const {
+    return m_pending ? std::optional(shortName(m_pending->name)) : std::nullopt;
 }
 
 std::vector<Notice> LaunchLedger::losses(std::int64_t hangTimeoutNs) const {
@@ -118,9 +127,10 @@ std::vector<Notice> LaunchLedger::losses(std::int64_t hangTimeoutNs) const {
                                                   countOf(m_untimed, "GPU operation has", "GPU operations have"), end),
                            .count = m_untimed});
     if (m_launches > m_kernels)
-        notices.push_back({.message = fmt::format("{} no GPU record; `kerneltrail stats --report missing` lists them.",
-                                                  countOf(m_launches - m_kernels, "launch has", "launches have")),
-                           .count = m_launches - m_kernels});
+        notices.push_back(
+            {.message = fmt::format("{} no GPU record; `kerneltrail stats --report missing` lists those in the trace.",
+                                    countOf(m_launches - m_kernels, "launch has", "launches have")),
+             .count = m_launches - m_kernels});
     if (m_abandoned) {
         notices.push_back(
             {.message = fmt::format("The kernel {} had not finished when {}.", shortName(*m_abandoned), end)});

@@ -21,6 +21,7 @@ public:
     void addCall(const wire::Call& call, ApiRole role);
     void addKernel(const wire::Kernel& kernel);
     void setPending(const wire::Kernel& kernel, std::string_view name);
+    /// `call` is empty where the fault was found only as the program ended.
     void setFault(const wire::Fault& fault, std::string_view text, std::string_view call, std::string_view range);
 
     /// When the recent call with this id returned.
@@ -31,6 +32,8 @@ public:
     void addUntimed(const wire::Timing& timing, const wire::KernelShape* kernel, std::string_view name);
 
     std::optional<Fault> fault() const;
+    /// The oldest kernel that is not done, once it has been seen so twice.
+    std::optional<std::string> pendingKernel() const;
     /// A sentence for each kind of missing GPU data.
     std::vector<Notice> losses(std::int64_t hangTimeoutNs) const;
 
@@ -59,6 +62,7 @@ private:
 
     std::optional<Fault> m_fault;
     std::optional<std::uint32_t> m_faultingLaunch;
+    bool m_unrecordedSuspects = false;
     std::map<std::string, Suspect> m_suspects;
 };
 

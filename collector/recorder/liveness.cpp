@@ -3,7 +3,9 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <ctime>
 #include <filesystem>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -18,6 +20,14 @@ namespace {
 
 std::string factOf(pid_t pid, std::string_view file) {
     return readWholeFile(fmt::format("/proc/{}/{}", pid, file)).value_or("");
+}
+
+/// 0 where there is none.
+pid_t parentOf(pid_t pid) {
+    constexpr std::string_view field = "\nPPid:";
+    const std::string status = factOf(pid, "status");
+    const std::size_t at = status.find(field);
+    return at == std::string::npos ? 0 : static_cast<pid_t>(std::strtol(&status[at + field.size()], nullptr, 10));
 }
 
 }  // namespace
@@ -42,15 +52,29 @@ bool diesOf(pid_t pid, int signal) {
     return !waits && !spares("\nSigCgt:") && !spares("\nSigIgn:") && !spares("\nSigBlk:");
 }
 
+std::optional<std::chrono::nanoseconds> ageOfAncestorWithout(std::string_view variable) {
+    const std::string entry = fmt::format("{}{}=", '\0', variable);
+    pid_t pid = getppid();
+    while (pid > 0 && ('\0' + factOf(pid, "environ")).find(entry) != std::string::npos) pid = parentOf(pid);
+
+    // The start is the twentieth field after the name, in ticks since boot.
+    const std::string stat = factOf(pid, "stat");
+    std::istringstream fields(stat.substr(stat.rfind(')') + 1));
+    std::string skipped;
+    for (int field = 1; field < 20; ++field) fields >> skipped;
+    std::int64_t ticks = 0;
+    timespec now{};
+    if (!(fields >> ticks) || clock_gettime(CLOCK_BOOTTIME, &now) != 0) return std::nullopt;
+    const std::chrono::nanoseconds tick = std::chrono::nanoseconds(std::chrono::seconds(1)) / sysconf(_SC_CLK_TCK);
+    return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec) - (ticks + 1) * tick;
+}
+
 std::map<pid_t, pid_t> descendantsOf(pid_t ancestor) {
-    constexpr std::string_view field = "\nPPid:";
-    std::multimap<long, pid_t> children;
+    std::multimap<pid_t, pid_t> children;
     std::error_code error;
     for (std::filesystem::directory_iterator entry("/proc", error), end; entry != end; entry.increment(error)) {
         const auto pid = static_cast<pid_t>(std::strtol(entry->path().filename().c_str(), nullptr, 10));
-        const std::string status = pid > 0 ? factOf(pid, "status") : "";
-        if (const std::size_t at = status.find(field); at != std::string::npos)
-            children.emplace(std::strtol(status.c_str() + at + field.size(), nullptr, 10), pid);
+        if (pid > 0) children.emplace(parentOf(pid), pid);
     }
     std::map<pid_t, pid_t> found;
     for (std::vector pending{ancestor}; !pending.empty();) {

@@ -8,9 +8,11 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "collector/process/child.h"
+#include "collector/recorder/other_ranks.h"
 #include "collector/wire/rank.h"
 
 namespace kt::recorder {
@@ -65,18 +67,22 @@ Result<std::string> expandOutputName(std::string_view pattern) {
 }
 
 Result<OutputFile> OutputFile::claim(const std::string& path, bool mayReplace) {
+    if (path == "-")
+        return fail("standard output is the program's: name a file, or a pipe such as >(gzip >run.ktrace.gz).");
+    std::error_code unknown;
+    // Nothing is replaced in a pipe, and any number of recordings may share a terminal or /dev/null.
+    const bool isStream = std::filesystem::is_fifo(path, unknown) || std::filesystem::is_character_file(path, unknown);
     OpenFile file = createNew(path);
     const bool created = static_cast<bool>(file);
     if (!created && errno == EEXIST) {
-        if (!mayReplace)
+        if (!mayReplace && !isStream)
             return fail(fmt::format("{} exists: give another name{}, or --force to replace it.", path, rankAdvice()));
         file = OpenFile(open(path.c_str(), O_WRONLY | O_CLOEXEC));
     }
     if (!file) return cannotWrite(path);
-    std::error_code unknown;  // Any number of recordings may share a terminal or /dev/null.
-    if (std::filesystem::is_regular_file(path, unknown) && flock(file.get(), LOCK_EX | LOCK_NB) != 0 &&
-        errno == EWOULDBLOCK)
+    if (!isStream && flock(file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return fail(fmt::format("another recording is writing {}: give another name{}.", path, rankAdvice()));
+    if (const Status own = checkNotAnotherRanks(path); !own) return fail(own.error());
     return OutputFile(path, std::move(file), created);
 }
 
@@ -90,6 +96,11 @@ Result<OutputFile> OutputFile::claimFree(const std::string& stem) {
 
 OutputFile::~OutputFile() {
     if (m_file && m_provisional) unlink(m_path.c_str());
+}
+
+bool OutputFile::isRegular() const {
+    struct stat status{};
+    return fstat(m_file.get(), &status) == 0 && S_ISREG(status.st_mode);
 }
 
 void OutputFile::begin() {

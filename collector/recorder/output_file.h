@@ -25,6 +25,8 @@ public:
 
     const std::string& path() const { return m_path; }
     int descriptor() const { return m_file.get(); }
+    /// It is no pipe and no device.
+    bool isRegular() const;
 
     /// Empties the file, and keeps it.
     void begin();

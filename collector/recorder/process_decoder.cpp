@@ -16,6 +16,7 @@ namespace kt::recorder {
 namespace {
 
 constexpr std::size_t apiCount = std::size_t{2} * wire::apisPerDomain;
+constexpr std::size_t mostProcessesNamed = 100;
 
 TrackKind trackKindOf(wire::MemoryOperation operation) {
     if (operation <= wire::MemoryOperation::Memset) return TrackKind::Stream;
@@ -31,6 +32,7 @@ Event eventOf(const wire::Timing& timing, DescriptorId descriptor) {
 void RunState::warn(const Notice& notice, bool dataMissing) {
     if (warnings.insert(notice.message).second) events.sink().add(notice);
     if (dataMissing) complete = false;
+    lossNamed |= dataMissing;
 }
 
 ProcessDecoder::ProcessDecoder(Process process, std::unique_ptr<Channel> channel, RunState& run)
@@ -99,7 +101,8 @@ bool ProcessDecoder::decode(const wire::Message& message) {
         return message.read<wire::Switched>([&](const auto& switched, Text) { addSwitch(switched); });
     case wire::Type::Fault:
         return message.read<wire::Fault>([&](const auto& fault, Text text) {
-            m_ledger.setFault(fault, text, apiName(fault.api), m_ranges.innermost(message.tid));
+            m_ledger.setFault(fault, text, fault.api == wire::unknown ? "" : apiName(fault.api),
+                              m_ranges.innermost(message.tid));
         });
     case wire::Type::Blob:
         return message.read<wire::Blob>([&](const auto& blob, Text bytes) {
@@ -255,25 +258,38 @@ void ProcessDecoder::finish(std::int64_t nowNs) {
     listOpen(nowNs, open);
     for (const EventRef& event : open) m_run.events.add(event.track, event.event);
 
-    const auto lose = [&](Notice notice) {
-        notice.message = fmt::format("{} ({}): {}", m_process.name, m_process.pid.value_or(0), notice.message);
-        m_run.warn(notice, true);
-    };
     if (const auto fault = m_ledger.fault()) {
         m_sink.add(*fault);
         m_run.complete = false;
     }
-    if (m_channel->control().settings.kernels)
-        for (const Notice& notice : m_ledger.losses(m_channel->control().settings.hangTimeoutNs)) lose(notice);
-    if (const std::uint64_t dropped = m_channel->control().dropped)
-        lose({.message = fmt::format("{} dropped because the recorder fell behind, or over {} threads were recording "
-                                     "at once; write to a faster disk, or record less.",
-                                     countOf(dropped, "record was", "records were"), formatCount(wire::maxChunks)),
-              .count = dropped});
+    reportLosses();
+}
+
+void ProcessDecoder::reportLosses() {
+    const wire::Control& control = m_channel->control();
+    std::vector<Notice> losses;
+    if (control.settings.kernels) losses = m_ledger.losses(control.settings.hangTimeoutNs);
+    if (const std::uint64_t dropped = control.dropped)
+        losses.push_back(
+            {.message = fmt::format("{} dropped because the recorder fell behind, or over {} threads were recording "
+                                    "at once; write to a faster disk, or record less.",
+                                    countOf(dropped, "record was", "records were"), formatCount(wire::maxChunks)),
+             .count = dropped});
     if (const std::uint64_t damaged = m_channel->reader().damagedRecords())
-        lose({.message = fmt::format("{} skipped because the program overwrote the collector's memory.",
-                                     countOf(damaged, "record was", "records were")),
-              .count = damaged});
+        losses.push_back({.message = fmt::format("{} skipped because the program overwrote the collector's memory.",
+                                                 countOf(damaged, "record was", "records were")),
+                          .count = damaged});
+    if (losses.empty()) return;
+    // A pool may kill its workers for days. Those that end with the program are always named.
+    if (++m_run.processesWithLosses > mostProcessesNamed && !m_run.targetEnded)
+        return m_run.warn(
+            {.message = fmt::format("More processes lost data while the program ran; only the first {} are named.",
+                                    mostProcessesNamed)},
+            true);
+    for (Notice& notice : losses) {
+        notice.message = fmt::format("{} ({}): {}", m_process.name, m_process.pid.value_or(0), notice.message);
+        m_run.warn(notice, true);
+    }
 }
 
 TrackId ProcessDecoder::callTrack(std::uint32_t tid) {

@@ -33,7 +33,10 @@ struct RunState {
     std::set<std::string> warnings;
     std::set<std::string, std::less<>> rangeNames;  ///< The first few, for the notice of a trigger that never fired.
     bool moreRangeNames = false;
+    std::size_t processesWithLosses = 0;
+    bool lossNamed = false;  ///< A warning says what is missing.
     bool complete = true;
+    bool targetEnded = false;
     bool cudaStarted = false;
     bool gpuWorked = false;
 };
@@ -45,6 +48,12 @@ public:
 
     const Process& process() const { return m_process; }
     Channel& channel() const { return *m_channel; }
+
+    const LaunchLedger& ledger() const { return m_ledger; }
+    /// As far as its records have been read.
+    bool recording() const {
+        return m_lastResumeNs == m_lastPauseNs ? m_beganRecording : m_lastResumeNs > m_lastPauseNs;
+    }
 
     /// Reads a bounded part of what is waiting, and says whether more is.
     bool drain();
@@ -70,6 +79,7 @@ private:
     void addSample(const wire::CounterSample& sample, std::string_view text);
     void nameThread(const wire::ThreadName& thread, std::string_view name);
     void updateProcess();
+    void reportLosses();
 
     template <class Shape, class Make>
     EventBatcher::Ids idsOf(const Shape& shape, const Make& make);
@@ -92,6 +102,7 @@ private:
     std::vector<std::string> m_names;
     std::vector<std::optional<ApiRole>> m_roles;
     std::vector<std::variant<wire::Kernel, wire::Memory>> m_untimed;
+    bool m_beganRecording = (m_channel->control().command & 1U) != 0;
     std::int64_t m_lastResumeNs = 0;
     std::int64_t m_lastPauseNs = 0;
     std::vector<TimeSpan> m_pauses;  ///< Until it is known which GPUs they concern.

@@ -1,9 +1,7 @@
 #include "collector/recorder/record.h"
 
 #include <algorithm>
-#include <chrono>
 #include <filesystem>
-#include <fstream>
 #include <optional>
 
 #include <fmt/format.h>
@@ -15,8 +13,6 @@
 #include "collector/wire/rank.h"
 #include "model/export/export.h"
 #include "model/import/open.h"
-#include "model/store/stream_reader.h"
-#include "model/trace/trace_builder.h"
 
 namespace kt::recorder {
 namespace {
@@ -35,29 +31,6 @@ bool needsConversion(std::string_view path) {
     });
 }
 
-/// Reads no more than the start, which describes the run, since the file may hold gigabytes.
-std::optional<std::uint32_t> rankOfRecording(const std::string& path) {
-    std::string start(std::size_t{1} << 20U, '\0');
-    start.resize(std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start)).gcount());
-    TraceBuilder builder;
-    if (!ktrace::StreamReader(builder, path, false).feed(start)) return std::nullopt;
-    const TracePtr trace = builder.snapshot();
-    return trace->runs().size() == 1 ? trace->runs().front().run.rank : std::nullopt;
-}
-
-/// The lock keeps ranks apart only while they run. With --force, one that starts late would replace an earlier one's.
-Status checkNotAnotherRanks(const std::string& path) {
-    using namespace std::chrono_literals;
-    const auto rank = wire::rankFromEnvironment();
-    std::error_code unknown;
-    if (!rank || !path.ends_with(".ktrace") || !fs::is_regular_file(path, unknown) || fs::is_empty(path, unknown))
-        return {};
-    if (fs::file_time_type::clock::now() - fs::last_write_time(path, unknown) > 10min) return {};
-    const auto other = rankOfRecording(path);
-    if (!other || other == rank) return {};
-    return fail(fmt::format("rank {} has just written {}: put %r in the name, or remove the file.", *other, path));
-}
-
 Result<Destination> claimDestination(const RecordRequest& request) {
     const auto direct = [](OutputFile file) { return Destination{std::move(file)}; };
     if (request.output.empty()) {
@@ -69,7 +42,6 @@ Result<Destination> claimDestination(const RecordRequest& request) {
     if (!path) return fail(path.error());
     Result<OutputFile> named = OutputFile::claim(*path, request.mayReplace);
     if (!named) return fail(named.error());
-    if (const Status own = checkNotAnotherRanks(*path); !own) return fail(own.error());
     if (!needsConversion(*path)) return direct(std::move(*named));
     Result<OutputFile> stage = OutputFile::claimFree(*path);
     if (!stage) return fail(stage.error());
@@ -106,7 +78,7 @@ tl::expected<Ending, LaunchError> recordAndReport(const RecordRequest& request) 
                                                 .sink = output.sink(),
                                                 .onStarted = [&] { output.file().begin(); },
                                                 .onFlush = [&] { output.flush(); },
-                                                .onSnapshot = [&] { return output.snapshot(); }});
+                                                .onSnapshot = [&](auto notices) { return output.snapshot(notices); }});
     if (!ending) return ending;
     output.sink().add(*ending);
 

@@ -45,7 +45,9 @@ public:
           m_command(m_schedule.recording() ? 1 : 0),
           m_flushedNs(startNs),
           m_segmentNs(startNs) {
-        m_run.onSwitch = [this](bool recording, std::int64_t timeNs) { switched(recording, timeNs); };
+        m_run.onSwitch = [this](bool recording, std::int64_t timeNs) {
+            if (recording || !anyRecording()) switched(recording, timeNs);
+        };
         m_run.onBlob = plan.onBlob;
         tellSamplers(startNs);
         // A process with a collector is described in more detail.
@@ -70,6 +72,7 @@ private:
     Result<std::string> obey(std::string_view command);
     void order(bool recording);
     void switched(bool recording, std::int64_t timeNs);
+    bool anyRecording() const { return std::ranges::any_of(m_processes, &ProcessDecoder::recording); }
     void tellSamplers(std::int64_t timeNs);
     void drain();
     void flush();
@@ -96,6 +99,8 @@ Ending Recorder::run() {
     while (true) {
         relaySignals();
         const bool childrenLeft = m_target.reap();
+        m_target.followSuspension();
+        m_run.targetEnded = m_target.ending().has_value();
         serveSocket();
         drain();
         endOrphans();
@@ -117,6 +122,7 @@ Ending Recorder::run() {
     m_plan.sink.setOpenEvents({});
     explainEmptiness(m_run, m_schedule, m_plan);
     ending.complete = ending.complete && m_run.complete;
+    explainIncompleteness(m_run, ending);
     return ending;
 }
 
@@ -207,7 +213,7 @@ void Recorder::attach(int socket, std::uint32_t pid) {
                           .pid = pid,
                           .name = processName(pid),
                           .host = hostName()};
-    if (auto channel = Channel::offer(socket, m_plan.collector, m_command))
+    if (auto channel = Channel::offer(socket, m_plan.collector, m_command, m_schedule.delayEndNs()))
         m_processes.emplace_back(process, std::move(*channel), m_run);
     else
         m_run.warn({.message = fmt::format("Process {} was not recorded: {}.", pid, channel.error().message)}, true);
@@ -218,7 +224,7 @@ Result<std::string> Recorder::obey(std::string_view command) {
         drain();
         if (m_cpu) m_cpu->drainAll(m_plan.sink);
         flush();
-        return m_plan.onSnapshot();
+        return m_plan.onSnapshot(namePendingKernels(m_processes));
     }
     if (command == "status") {
         drain();
@@ -251,13 +257,15 @@ void Recorder::tellSamplers(std::int64_t timeNs) {
 
 void Recorder::drain() {
     m_behind = false;
-    m_processes.remove_if([&](ProcessDecoder& process) {
+    const std::size_t ended = m_processes.remove_if([&](ProcessDecoder& process) {
         const std::optional<std::int64_t> goneNs = process.channel().goneNs();
         const bool more = process.drain();
         m_behind |= more;
         if (goneNs && !more) process.finish(*goneNs);
         return goneNs && !more;
     });
+    // The last process that its own trigger had started may have ended within that stretch.
+    if (ended > 0 && !m_processes.empty() && (m_command & 1U) == 0 && !anyRecording()) switched(false, wire::nowNs());
     if (m_cpu) m_cpu->drain(m_plan.sink);
     m_run.events.flush();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -22,7 +23,7 @@ struct RunPlan {
 
     std::function<void()> onStarted;  ///< The program is running; nothing has gone to the sink yet.
     std::function<void()> onFlush;    ///< Four times a second, when the sink has all that is known.
-    std::function<Result<std::string>()> onSnapshot;
+    std::function<Result<std::string>(std::span<const Notice> ofTheMoment)> onSnapshot;
     std::function<void(ProcessId, std::uint32_t tag, std::string_view bytes)> onBlob;
     std::function<void(bool recording, std::int64_t timeNs)> onSwitch;  ///< Also tells the state at the start.
     std::function<void()> onSteered;    ///< `kerneltrail control` has started or stopped the recording.

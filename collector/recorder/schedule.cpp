@@ -6,9 +6,10 @@
 
 namespace kt::recorder {
 
-Schedule::Schedule(const Settings& settings, std::int64_t startNs) : m_settings(settings) {
+Schedule::Schedule(const Settings& settings, std::int64_t startNs)
+    : m_settings(settings), m_delayEndNs(startNs + settings.delayNs) {
     m_everPaused = settings.startPaused || !settings.captureRange.empty() || settings.delayNs > 0;
-    if (settings.delayNs > 0) m_dueNs = startNs + settings.delayNs;
+    if (settings.delayNs > 0 && settings.captureRange.empty()) m_dueNs = m_delayEndNs;
     if (!m_everPaused) switched(true, startNs);
 }
 
@@ -27,6 +28,10 @@ std::optional<bool> Schedule::due(std::int64_t nowNs) const {
 std::optional<std::string> Schedule::neverStarted(const std::set<std::string, std::less<>>& rangeNames,
                                                   bool andOthers) const {
     if (m_everRecorded) return std::nullopt;
+    if (m_settings.delayNs > 0 && rangeNames.contains(m_settings.captureRange))
+        return fmt::format(
+            "Nothing was recorded, because the range \"{}\" opened only within the delay of {}; shorten --delay.",
+            m_settings.captureRange, exactDuration(m_settings.delayNs));
     if (!m_settings.captureRange.empty())
         return fmt::format("Nothing was recorded, because no NVTX range was named \"{}\"; {}.", m_settings.captureRange,
                            rangeNames.empty()

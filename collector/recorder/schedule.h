@@ -15,6 +15,8 @@ public:
     Schedule(const Settings& settings, std::int64_t startNs);
 
     bool recording() const { return m_recording; }
+    /// With `--capture-range`, the delay starts nothing: the ranges count from its end.
+    std::int64_t delayEndNs() const { return m_delayEndNs; }
     /// Recording has started or stopped, whoever asked for it.
     void switched(bool recording, std::int64_t timeNs);
     /// The state that is due, if it is another.
@@ -26,6 +28,7 @@ public:
 
 private:
     const Settings& m_settings;
+    std::int64_t m_delayEndNs;
     bool m_recording = false;
     bool m_everRecorded = false;
     bool m_everPaused = false;

@@ -2,10 +2,12 @@
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <vector>
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -116,10 +118,22 @@ std::optional<LaunchError> TargetProcess::release() {
 bool TargetProcess::reap() {
     while (true) {
         int status = 0;
-        const pid_t ended = waitpid(-1, &status, WNOHANG);
+        const pid_t ended = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED);
         if (ended <= 0) return ended == 0;
-        if (ended == m_pid) m_ending = endingOf(status);
+        if (ended != m_pid) continue;
+        m_suspendedNs.reset();
+        if (WIFSTOPPED(status) && WSTOPSIG(status) == SIGTSTP) m_suspendedNs = wire::nowNs();
+        if (WIFEXITED(status) || WIFSIGNALED(status)) m_ending = endingOf(status);
     }
+}
+
+void TargetProcess::followSuspension() {
+    // After Ctrl-Z and `fg`, we may wake a moment before it does.
+    constexpr std::int64_t graceNs = 100'000'000;
+    if (!m_suspendedNs || wire::nowNs() - *m_suspendedNs < graceNs) return;
+    m_suspendedNs.reset();
+    const OpenFile terminal(open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    if (terminal && tcgetpgrp(terminal.get()) == getpgrp()) raise(SIGTSTP);
 }
 
 }  // namespace kt::recorder

@@ -30,6 +30,8 @@ public:
 
     /// Reaps the children that have ended, the adopted ones too. False once there are none left.
     bool reap();
+    /// Stops this process too if the target has suspended itself at a terminal, so that the shell gets that back.
+    void followSuspension();
     /// How it ended, once it has been reaped.
     const std::optional<Ending>& ending() const { return m_ending; }
 
@@ -42,6 +44,7 @@ private:
     OpenFile m_gate;
     OpenFile m_report;
     std::optional<Ending> m_ending;
+    std::optional<std::int64_t> m_suspendedNs;
 };
 
 }  // namespace kt::recorder

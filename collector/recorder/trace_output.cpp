@@ -8,13 +8,6 @@
 #include "model/base/text.h"
 
 namespace kt::recorder {
-namespace {
-
-WriteBytes writeTo(const OutputFile& file) {
-    return writeToDescriptor(file.descriptor(), file.path());
-}
-
-}  // namespace
 
 void Digest::add(const Record& record) {
     if (const auto* notice = std::get_if<Notice>(&record)) notices.push_back(*notice);
@@ -29,24 +22,27 @@ std::string Digest::summaryText() const {
 }
 
 TraceOutput::TraceOutput(OutputFile file, std::int64_t keepLastNs) : m_file(std::move(file)) {
+    const auto write = [this](std::string_view bytes) { return m_patient.write(bytes, m_writer->writtenEvents()); };
     if (keepLastNs > 0)
         m_tee.emplace(m_flight.emplace(m_file, keepLastNs).recorder(), m_digest);
     else
-        m_tee.emplace(m_writer.emplace(writeTo(m_file), isRunning), m_digest);
+        m_tee.emplace(m_writer.emplace(write, isRunning), m_digest);
 }
 
 void TraceOutput::flush() {
     if (m_flight) return m_flight->flush();
     m_writer->flush();
+    m_patient.catchUp();
     m_writer->forgetEndedBefore(m_writer->segment());
 }
 
-Result<std::string> TraceOutput::snapshot() {
+Result<std::string> TraceOutput::snapshot(std::span<const Notice> notices) {
     const std::filesystem::path path = std::filesystem::absolute(m_file.path());
-    if (m_writer) return m_writer->flush().map([&] { return path.string(); });
+    if (m_writer)
+        return m_writer->flush().and_then([&] { return m_patient.catchUp(); }).map([&] { return path.string(); });
     auto file = OutputFile::claimFree(std::filesystem::path(path).replace_extension().string() + "-snapshot");
     if (!file) return fail(file.error());
-    return m_flight->recorder().save(writeTo(*file)).map([&] {
+    return m_flight->recorder().save(writeToDescriptor(file->descriptor(), file->path()), notices).map([&] {
         file->keep();
         return file->path();
     });
@@ -62,9 +58,12 @@ Status TraceOutput::finish() {
         return saved;
     }
     Status status = m_writer->finish();
+    if (Status rest = m_patient.catchUp(); status) status = std::move(rest);
     if (status) return status;
+    const std::uint64_t taken = m_writer->writtenEvents();
+    const std::uint64_t lost = m_writer->lostEvents() + taken - m_patient.eventsBeforeHeld().value_or(taken);
     return fail(fmt::format("{}. What came before still opens; {} lost.", status.error().message,
-                            countOf(m_writer->lostEvents(), "event was", "events were")));
+                            countOf(lost, "event was", "events were")));
 }
 
 }  // namespace kt::recorder

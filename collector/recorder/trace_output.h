@@ -6,6 +6,7 @@
 
 #include "collector/recorder/flight_file.h"
 #include "collector/recorder/output_file.h"
+#include "collector/recorder/patient_output.h"
 #include "model/report/totals.h"
 #include "model/store/ktrace_writer.h"
 #include "model/trace/tee_sink.h"
@@ -47,12 +48,13 @@ public:
 
     /// An error waits for `finish`, since the target runs on whatever becomes of the disk.
     void flush();
-    /// The path of a file that holds all that is known now.
-    Result<std::string> snapshot();
+    /// The path of a file that holds all that is known now. Only a file of its own gets the notices.
+    Result<std::string> snapshot(std::span<const Notice> notices);
     Status finish();
 
 private:
     OutputFile m_file;
+    PatientOutput m_patient{m_file};
     std::optional<KtraceWriter> m_writer;
     std::optional<FlightFile> m_flight;
     Digest m_digest;

@@ -217,8 +217,9 @@ struct Fault {
     static constexpr Type type = Type::Fault;
     std::int64_t timeNs;
     std::uint32_t correlation;  ///< Of the call that saw it.
-    std::uint32_t api;
-    bool launchKnown;  ///< That call is the launch of the kernel that faulted.
+    std::uint32_t api;          ///< `unknown` where no call that we watch saw it.
+    bool launchKnown;           ///< That call is the launch of the kernel that faulted.
+    bool unrecordedWork;        ///< Work that was launched while paused may have been in flight.
 };
 
 /// An extension's own data, as the text.

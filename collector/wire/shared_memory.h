@@ -14,7 +14,7 @@
 namespace kt::wire {
 
 /// Changes with any layout in this folder.
-inline constexpr std::uint32_t protocolVersion = 3;
+inline constexpr std::uint32_t protocolVersion = 4;
 
 inline constexpr std::size_t chunkBytes = std::size_t{64} << 10U;
 inline constexpr std::uint32_t maxChunks = 4096;  ///< Pages count only once they are written.
@@ -69,6 +69,7 @@ struct Control {
     // From the recorder.
     std::uint32_t protocol;
     Settings settings;
+    std::int64_t delayEndNs;                 ///< A range that opens earlier is no trigger.
     std::atomic<std::uint32_t> command;      ///< Counts the orders to start and stop; odd to record.
     std::atomic<std::uint32_t> chunksFreed;  ///< Lets a writer that found none free wait cheaply.
     /// Set before a signal that will kill the process. The collector clears it when it has passed on all it can.

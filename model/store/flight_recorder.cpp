@@ -123,20 +123,26 @@ struct FlightRecorder::State {
         }
     }
 
+    /// The time by which an event is kept or dropped.
+    std::int64_t timeOf(const Event& event) const {
+        const bool unfinished = writer.descriptorOf(event.descriptor).unfinished;
+        return possibleTime(unfinished ? std::max(event.startNs, latestNs) : event.endNs);
+    }
+
     /// Adds the first events, as far as they belong in one segment, and gives their number.
     std::size_t addSome(TrackId id, std::span<const Event> events) {
         // Memory in use would be wrong without any one of these, however late it comes.
         const bool isMemory = writer.trackOf(id).kind == TrackKind::Memory;
         const auto comesTooLate = [&](std::int64_t endNs) { return !isMemory && isPast(endNs); };
-        if (comesTooLate(possibleTime(events.front().endNs))) {
+        if (comesTooLate(timeOf(events.front()))) {
             ++droppedEvents;
             return 1;
         }
-        prepareFor(possibleTime(events.front().endNs));
+        prepareFor(timeOf(events.front()));
         Segment& current = segments.back();
         std::size_t count = 0;
         for (const Event& event : events.first(std::min(events.size(), mostEventsAtOnce))) {
-            const std::int64_t endNs = possibleTime(event.endNs);
+            const std::int64_t endNs = timeOf(event);
             if (count > 0 && (endNs - current.openedNs > segmentNs() || comesTooLate(endNs))) break;
             noteTime(endNs);
             current.firstEndNs = std::min(current.firstEndNs, endNs);
@@ -277,13 +283,13 @@ Status FlightRecorder::saveSoFar(const WriteBytes& write) {
     return status.and_then([&] { return writeOwnChunk(writeOverhead, ktrace::ChunkType::Records, records); });
 }
 
-Status FlightRecorder::save(const WriteBytes& write) {
+Status FlightRecorder::save(const WriteBytes& write, std::span<const Notice> notices) {
     Status status = saveSoFar(write);
-    if (status && !m_state->ended) {
-        std::string ending;
-        ktrace::Encoder(ending).framed(Record(Ending{.description = "snapshot of a running program"}));
-        status = writeOwnChunk(write, ktrace::ChunkType::Records, ending);
-    }
+    std::string records;
+    for (const Notice& notice : notices) ktrace::Encoder(records).framed(Record(notice));
+    if (!m_state->ended)
+        ktrace::Encoder(records).framed(Record(Ending{.description = "snapshot of a running program"}));
+    if (status && !records.empty()) status = writeOwnChunk(write, ktrace::ChunkType::Records, records);
     return status.and_then([&] { return writeOwnChunk(write, ktrace::ChunkType::End, {}); });
 }
 

@@ -16,7 +16,8 @@
 namespace kt {
 
 /// The sink that keeps only the latest events, compressed in memory, and writes them as a whole .ktrace on demand.
-/// Earlier allocations that are still held appear at the start of what is kept.
+/// Earlier allocations that are still held appear at the start of what is kept. An event that never finished is always
+/// kept, and its end does not count as the latest: a hang must not push out what led to it.
 class FlightRecorder final : public EventSink {
 public:
     struct Options {
@@ -43,8 +44,8 @@ public:
     /// Passes all that was added to `onGrowth`. Call when the source has given all that it knows.
     void flush();
     /// Writes what is kept, with a notice of what is not. A run that has no `Ending` yet gets one that says so.
-    /// Recording can go on afterwards.
-    Status save(const WriteBytes& write);
+    /// `notices` go into this file alone. Recording can go on afterwards.
+    Status save(const WriteBytes& write, std::span<const Notice> notices = {});
     /// The same without an end, so that it opens as incomplete.
     Status saveSoFar(const WriteBytes& write);
 

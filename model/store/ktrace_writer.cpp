@@ -79,6 +79,7 @@ struct KtraceWriter::State {
     bool forgetsTracks;
     Status status;
     std::uint64_t bytesWritten = 0;
+    std::uint64_t writtenEvents = 0;
     std::uint64_t lostEvents = 0;
     ChunkPacker packer;
 
@@ -173,7 +174,7 @@ struct KtraceWriter::State {
         if (segmentIds.pendingBytes() > 0) writeChunk(ChunkType::Descriptors, segmentIds.takePayload());
         encodeEvents(batch, eventPayload);
         writeChunk(ChunkType::Events, eventPayload, batch.events.empty() ? TimeSpan{} : span);
-        if (!status) lostEvents += eventCount;
+        (status ? writtenEvents : lostEvents) += eventCount;
         events.clear();
         eventCount = 0;
     }
@@ -315,6 +316,10 @@ Status KtraceWriter::finish() {
 
 std::uint64_t KtraceWriter::bytesWritten() const {
     return m_state->bytesWritten;
+}
+
+std::uint64_t KtraceWriter::writtenEvents() const {
+    return m_state->writtenEvents;
 }
 
 std::uint64_t KtraceWriter::lostEvents() const {

@@ -54,6 +54,7 @@ public:
     const Descriptor& descriptorOf(DescriptorId id) const;
 
     std::uint64_t bytesWritten() const;
+    std::uint64_t writtenEvents() const;
     /// The events that a write error kept from the file.
     std::uint64_t lostEvents() const;
 

@@ -1,6 +1,7 @@
 // Real CUDA programs with known contents.
 
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 #include <set>
 
@@ -112,6 +113,32 @@ TEST_F(Workloads, TheFaultingKernelOfTheStormIsNamed) {
         EXPECT_THAT(run.trace->faults()[0].kernel, HasSubstr("faulting_kernel"));
         EXPECT_EQ(run.count(EventKind::Kernel), 1001U);
     }
+}
+
+TEST_F(Workloads, TheRuntimesProfilerCallsAndResetGiveExactCounts) {
+    const Recording whole = record({}, {workload("runtime")});
+    EXPECT_EQ(whole.timedKernels(), 15U) << whole.notices();
+    const Recording part = record({"--start-paused"}, {workload("runtime")});
+    EXPECT_EQ(part.timedKernels(), 6U);
+    EXPECT_EQ(part.notices(), "");
+}
+
+TEST_F(Workloads, AFaultThatALaunchMeetsInAPauseIsReported) {
+    const Recording run = record({"--start-paused"}, {workload("runtime"), "fault"});
+    EXPECT_EQ(run.outcome.status, 1);
+    ASSERT_EQ(run.trace->faults().size(), 1U) << run.notices();
+    EXPECT_THAT(run.trace->faults()[0].message, HasSubstr("CUDA_ERROR_ILLEGAL_ADDRESS, found as the program ended"));
+}
+
+// The manual's two bounds. They are promises about time, so only a GPU's quiet host is held to them.
+TEST_F(Workloads, WhatFinishedAMomentBeforeAKillIsKept) {
+    const Words steps{"launch=100", "sync", "spin-ms=20000", "launch=7"};
+    EXPECT_EQ(recordSteps(steps + Words{"sleep-ms=200", "raise=9"}).timedKernels(), 100U);
+
+    const auto recorder = startSteps(steps + Words{"sleep-ms=1000", "say=ready", gate("never")});
+    ASSERT_TRUE(recorder->waitForOutput("ready"));
+    kill(-recorder->pid(), SIGKILL);
+    EXPECT_EQ(finish(*recorder).timedKernels(), 100U);
 }
 
 TEST_F(Workloads, UnifiedMemoryAndPowerAreRecordedOnRequest) {

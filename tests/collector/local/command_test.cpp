@@ -86,6 +86,14 @@ TEST_F(RecordCommand, ARankNeverReplacesWhatAnotherWritesOrHasJustWritten) {
                 HasSubstr("is writing r.log"));
 }
 
+TEST_F(RecordCommand, APipeNeedsNoForceAndADashIsNoName) {
+    const Words piped{"bash", "-c", R"(set -o pipefail; "$0" record -o /dev/stdout "$@" | "$0" info - --format json)",
+                      buildPath("bin/kerneltrail")};
+    EXPECT_EQ(nlohmann::json::parse(run(piped + work, gpuOptions()).out).at("kernel_count"), 3);
+    EXPECT_THAT(inFolder(Words{"-o", "-"} + work).err, HasSubstr("standard output is the program's"));
+    EXPECT_FALSE(exists("-"));
+}
+
 TEST_F(RecordCommand, MetricsArePrintedAsByNvprof) {
     const Words flags{"-q", "--metrics", "achieved_occupancy", "--csv", "--log-file", "m.csv"};
     ASSERT_EQ(inFolder(flags + work).status, 0);

@@ -31,6 +31,13 @@ protected:
     }
 };
 
+TEST_F(Flight, OnlySoManyKilledWorkersAreNamed) {
+    const std::string pool = R"(for i in $(seq 150); do "$0" spin-ms=60000 abort; done 2>/dev/null; sleep 1)";
+    const Recording run = record({"--keep-last", "1s"}, {"sh", "-c", "ulimit -c 0; " + pool, testProgram("scripted")});
+    EXPECT_THAT(run.notices(), HasSubstr("only the first 100 are named"));
+    EXPECT_LT(run.trace->notices().size(), 250U);
+}
+
 TEST_F(Flight, MemoryThatWasAllocatedBeforeTheWindowCounts) {
     const Recording run =
         recordSteps({"alloc=1000000000", "launch=4", "sync", "sleep-ms=1000", "alloc=1000", "launch=1", "sync"},

@@ -67,5 +67,34 @@ TEST_F(OpenMpi, RanksNeverShareAFile) {
     EXPECT_THAT(outcome.err, testing::HasSubstr("%r"));
 }
 
+TEST_F(OpenMpi, ALateRankReplacesNoFileOfAnEarlierOne) {
+    const std::string inTurn =
+        R"(r=$OMPI_COMM_WORLD_RANK; until [ $r = 0 ] || [ -e done$((r - 1)) ]; do sleep 0.05; done
+        "$@"; echo rank $r: $?; touch done$r)";
+    RunOptions options = gpuOptions();
+    options.folder = folder.path();
+    const auto job = [&](const Words& flags) {
+        for (const char* turn : {"done0", "done1"}) std::filesystem::remove(folder.file(turn));
+        return run(mpirun + Words{"sh", "-c", inTurn, "sh", buildPath("bin/kerneltrail"), "record", "-f"} + flags +
+                       Words{"--"} + rank(),
+                   options);
+    };
+    for (const Words& flags :
+         {Words{"-o", "r.csv"}, Words{"-o", "r.ktrace"}, Words{"--log-file", "r.log"}, Words{"--log-file", "r.log"}}) {
+        const Outcome outcome = job(flags);
+        EXPECT_THAT(outcome.out, testing::AllOf(testing::HasSubstr("rank 0: 0"), testing::HasSubstr("rank 1: 125"),
+                                                testing::HasSubstr("rank 2: 125")))
+            << flags[1];
+        EXPECT_THAT(outcome.err, testing::HasSubstr("has just written " + flags[1]));
+    }
+    EXPECT_EQ(kerneltrailJson({"info", folder.file("r.csv")}).at("kernel_count"), 1);
+}
+
+TEST_F(OpenMpi, ARankMayReplaceItsOwnFile) {
+    const Words step{buildPath("bin/kerneltrail"), "record", "-f", "-o", folder.file("r.%r.csv"), "--"};
+    const Outcome outcome = run(mpirun + Words{"sh", "-c", R"("$@" && "$@")", "sh"} + step + rank(), gpuOptions());
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+}
+
 }  // namespace
 }  // namespace kt::test

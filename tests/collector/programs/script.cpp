@@ -172,6 +172,7 @@ const std::map<std::string, std::function<void(Text, long)>>& steps() {
         {"spin-ms", [](Text, long ms) { launch("spin_kernel", ms * 1'000'000); }},
         {"aside", [](Text, long count) { runOnAnotherStream(count); }},
         {"fault", [](Text, long) { launch("faulting_kernel"); check(cuCtxSynchronize()); }},
+        {"queue-fault", [](Text, long) { launch("faulting_kernel"); }},
         {"wild-load", [](Text, long) { launch("wild_load_kernel"); check(cuCtxSynchronize()); }},
         {"graph", [](Text, long nodes) { runGraph(nodes); }},
         {"sync", [](Text, long) { check(cuStreamSynchronize(gpu().stream)); }},

@@ -243,6 +243,10 @@ CUresult cuStreamSynchronize(CUstream stream) {
                 [&] { return waitUntil((stream ? *stream : legacyStream).freeNs); });
 }
 
+CUresult cuStreamQuery(CUstream /*stream*/) {
+    return hooks().faulted ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
+}
+
 CUresult cuCtxSynchronize() {
     return call(ID(cuCtxSynchronize), 0, [] { return waitUntil(gpuFreeNs); });
 }

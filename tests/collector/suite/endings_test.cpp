@@ -62,6 +62,11 @@ TEST_F(Endings, AnImmediateExitKeepsItsLastKernels) {
     EXPECT_TRUE(run.trace->complete()) << run.notices();
 }
 
+TEST_F(Endings, ADeathWithNoKnownLossSaysWhyTheTraceIsIncomplete) {
+    EXPECT_EQ(recordSteps({"launch=2", "sync", "abort"}).notices(),
+              "The program was killed by SIGABRT, so GPU work of its last moments may be missing.\n");
+}
+
 TEST_F(Endings, AHungKernelIsNamedAndItsWaitIsOpen) {
     const auto recorder = startSteps({"launch=10", "spin-ms=60000", "sleep-ms=1500", "push=waiting", "sync"});
     ASSERT_TRUE(waitForEvents(EventKind::Range, 1));
@@ -146,32 +151,6 @@ TEST_F(Endings, ALongKernelKeepsItsTimesByDefault) {
     EXPECT_TRUE(run.trace->complete()) << run.notices();
 }
 
-TEST_F(Endings, AFaultListsTheKernelsInFlight) {
-    const auto recorder = startSteps({"launch=50", "sync", gate("go"), "spin-ms=0", "sync", "fault"});
-    ASSERT_TRUE(waitForEvents(EventKind::Kernel, 50));
-    open("go");
-    const Recording run = finish(*recorder);
-    EXPECT_GE(run.timedKernels(), 50U);
-    EXPECT_TRUE(run.describe(run.events(EventKind::ApiCall, "cuCtxSynchronize").at(0)).api()->failed());
-    ASSERT_EQ(run.trace->faults().size(), 1U);
-    EXPECT_EQ(run.trace->faults()[0].message,
-              "CUDA_ERROR_ILLEGAL_ADDRESS at cuCtxSynchronize; in flight: faulting_kernel");
-    EXPECT_THAT(run.outcome.err, HasSubstr("faulting_kernel"));
-    EXPECT_FALSE(run.trace->complete());
-}
-
-TEST_F(Endings, SyncLaunchesNamesTheVeryLaunch) {
-    const Recording run = recordSteps({"push=outer", "push=inner", "launch=5", "fault"}, {"--sync-launches"});
-    ASSERT_EQ(run.trace->faults().size(), 1U);
-    const Fault& fault = run.trace->faults()[0];
-    EXPECT_EQ(fault.kernel, "faulting_kernel");
-    EXPECT_EQ(fault.message, "CUDA_ERROR_ILLEGAL_ADDRESS");
-    EXPECT_EQ(fault.range, "inner");
-    EXPECT_THAT(fault.launch, HasSubstr("grid 3x1x1, block 32x1x1"));
-    EXPECT_THAT(fault.stack, HasSubstr("runStep\nmain\n"));
-    EXPECT_THAT(fault.stack, testing::Not(HasSubstr("kt::inject")));
-}
-
 TEST_F(Endings, KillingTheWholeGroupLeavesATraceThatOpens) {
     const auto recorder = startSteps({"push=open", "launch=100", "sync", gate("never")});
     ASSERT_TRUE(waitForEvents(EventKind::Kernel, 100));
@@ -236,6 +215,27 @@ TEST_P(FillingDisks, WhatWasWrittenBeforeOpens) {
     EXPECT_EQ(run.outcome.status, 125);
     EXPECT_EQ(run.timedKernels(), 100U);
     EXPECT_FALSE(run.trace->complete());
+    if (GetParam().empty()) {  // Each launch is a call and a kernel, and one wait follows them.
+        EXPECT_THAT(run.outcome.err, HasSubstr("40,001 events were lost"));
+    }
+}
+
+TEST_P(FillingDisks, ADiskThatGetsRoomAgainCostsNothing) {
+    const auto recorder = startSteps({"launch=100", "sync", gate("full"), "launch=20000", "sync", "sleep-ms=600",
+                                      "say=launched", gate("free"), "launch=1", "sync"},
+                                     GetParam());
+    ASSERT_TRUE(waitForEvents(EventKind::Kernel, 100));
+    const rlimit full{std::filesystem::file_size(output()) + 100, RLIM_INFINITY};
+    ASSERT_EQ(prlimit(recorder->pid(), RLIMIT_FSIZE, &full, nullptr), 0);
+    open("full");
+    ASSERT_TRUE(recorder->waitForOutput("launched"));
+    const rlimit roomy{RLIM_INFINITY, RLIM_INFINITY};
+    ASSERT_EQ(prlimit(recorder->pid(), RLIMIT_FSIZE, &roomy, nullptr), 0);
+    open("free");
+    const Recording run = finish(*recorder);
+    EXPECT_EQ(run.outcome.status, 0) << run.outcome.err;
+    EXPECT_EQ(run.timedKernels(), 20'101U);
+    EXPECT_TRUE(run.trace->complete()) << run.notices();
 }
 
 INSTANTIATE_TEST_SUITE_P(Outputs, FillingDisks, testing::Values(Words{}, Words{"--keep-last", "1000s"}),

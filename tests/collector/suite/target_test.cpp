@@ -73,5 +73,12 @@ TEST_F(TheTarget, KeepsItsTerminal) {
     EXPECT_THAT(run({"script", "-qec", line, "/dev/null"}).out, testing::HasSubstr("own\r\n"));
 }
 
+TEST_F(TheTarget, GivesItsTerminalBackWhenItSuspendsItself) {
+    const std::string job = joinWords(recordCommand({"-q"}, {"sh", "-c", "kill -TSTP $$; echo resumed"}));
+    const std::string shell = joinWords(Words{"bash", "-mc", job + "; echo shell $?; fg >/dev/null"});
+    EXPECT_THAT(run({"timeout", "100", "script", "-qec", shell, "/dev/null"}).out,
+                testing::ContainsRegex("shell 148.*resumed"));
+}
+
 }  // namespace
 }  // namespace kt::test

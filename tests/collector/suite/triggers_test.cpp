@@ -118,5 +118,50 @@ TEST_F(Triggers, TheFlightRecorderKeepsTheEnd) {
     EXPECT_EQ(run.trace->runs()[0].ending->description, "killed by SIGABRT");
 }
 
+TEST_F(Triggers, RangesCountFromTheEndOfTheDelay) {
+    const Words early{"push=hot", "launch=1", "pop", "sync"};
+    EXPECT_THAT(recordSteps(early, {"--capture-range", "hot", "--delay", "1h"}).notices(),
+                HasSubstr(R"(the range "hot" opened only within the delay of 1h)"));
+
+    const Words late{"init", "sleep-ms=300", "launch=2", "push=hot", "launch=4", "pop", "launch=8", "sync"};
+    EXPECT_EQ(recordSteps(late, {"--capture-range", "hot", "--delay", "100ms"}).timedKernels(), 4U);
+    const Recording misspelt = recordSteps(late, {"--capture-range", "cold", "--delay", "100ms"});
+    EXPECT_EQ(misspelt.timedKernels(), 0U);
+    EXPECT_THAT(misspelt.notices(), HasSubstr(R"(no NVTX range was named "cold")"));
+}
+
+TEST_F(Triggers, TheRecordingIsOnWhileAnyProcessRecords) {
+    const std::string both =
+        R"("$0" push=w say=first "$2" pop say=closed "$3" & "$0" "$1" push=w pop say=second "$3"; wait)";
+    Subprocess recorder(recordCommand({"--capture-range", "w"},
+                                      {"sh", "-c", both, testProgram("scripted"), gate("1"), gate("2"), gate("3")}),
+                        gpuOptions());
+    for (const auto& [output, state, next] :
+         {std::tuple{"first", "recording", "1"}, std::tuple{"second", "recording", "2"},
+          std::tuple{"closed", "paused", "3"}}) {
+        ASSERT_TRUE(recorder.waitForOutput(output));
+        EXPECT_EQ(control(recorder, "status"), state) << output;
+        open(next);
+    }
+    EXPECT_EQ(finish(recorder).count(EventKind::Range, "w"), 2U);
+}
+
+TEST_F(Triggers, TheFlightRecorderKeepsWhatLedToAHang) {
+    for (const char* death : {"raise=9", "abort"}) {
+        const auto recorder =
+            startSteps({"push=open", "launch=10", "spin-ms=60000", "sleep-ms=2500", "say=ready", gate(death), death},
+                       {"--keep-last", "2s"});
+        ASSERT_TRUE(recorder->waitForOutput("ready"));
+        const Recording snapshot{{}, openRecording(control(*recorder, "snapshot"))};
+        EXPECT_THAT(snapshot.notices(), HasSubstr("The kernel spin_kernel had not finished at the snapshot"));
+        open(death);
+        const Recording run = finish(*recorder);
+        EXPECT_EQ(run.timedKernels(), 10U);
+        EXPECT_EQ(run.count(EventKind::ApiCall, "cuLaunchKernel"), 11U);
+        EXPECT_EQ(run.count(EventKind::Range, "open"), 1U);
+        EXPECT_THAT(run.notices(), testing::Not(HasSubstr("snapshot")));
+    }
+}
+
 }  // namespace
 }  // namespace kt::test
