@@ -13,6 +13,7 @@
 #include "model/import/merged_metrics.h"
 #include "model/import/overlap.h"
 #include "model/import/repair_log.h"
+#include "model/import/stray_ranks.h"
 #include "model/trace/pauses.h"
 
 namespace kt {
@@ -343,6 +344,8 @@ Status mergeTraces(std::vector<TracePtr> parts, EventSink& sink, Progress& progr
     for (const TracePtr& part : std::span(parts).subspan(files.size()))
         files.push_back(part->runs().empty() ? std::string() : part->runs().front().run.file);
     const std::vector<Overlap> overlaps = findOverlaps(parts, files);
+    // These come first, since only the first few warnings are printed.
+    for (const Notice& notice : findStrayRanks(parts, files)) sink.add(notice);
     Merger merger(parts, overlaps, sink, progress);
     for (std::size_t index = 0; index < parts.size(); ++index) {
         if (Status status = merger.add(parts[index], overlaps[index], files[index]); !status) return status;
