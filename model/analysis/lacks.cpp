@@ -12,6 +12,7 @@
 #include "model/analysis/communication.h"
 #include "model/analysis/kernel/coalescing.h"
 #include "model/analysis/kernel/kernel_profile.h"
+#include "model/trace/extract_notices.h"
 #include "model/trace/pauses.h"
 
 namespace kt {
@@ -128,6 +129,8 @@ std::vector<Lack> findLacks(const DependencyGraph& graph) {
     };
     const bool timed = trace.timeBase() == TimeBase::Measured;
     lack(!trace.complete(), "the end of the run", "the trace is incomplete, so all figures cover only what it holds");
+    lack(isExtract(trace), "the rest of the trace that this extract was cut from",
+         "all figures cover only the extract, and leaks of memory are not judged");
     lack(graph.run && graph.run->pausedNs > 0, "the time in which recording was paused",
          "all figures are sums over the recorded stretches, each from its first GPU work to its last");
     lack(pausesInPart(graph), "a pause of the GPUs that went on recording",

@@ -17,7 +17,6 @@
 #include "model/export/runs.h"
 #include "model/trace/labels.h"
 #include "model/trace/launch_links.h"
-#include "model/trace/span_records.h"
 
 namespace kt {
 namespace {
@@ -53,8 +52,8 @@ std::string membersOf(const NamedFields& fields) {
 
 class Writer {
 public:
-    Writer(const Trace& trace, TimeSpan span, const LaunchLinks& links, const WriteBytes& write, Progress& progress)
-        : m_trace(trace), m_span(span), m_links(links), m_write(write), m_progress(progress) {}
+    Writer(const Trace& trace, const LaunchLinks& links, const WriteBytes& write, Progress& progress)
+        : m_trace(trace), m_links(links), m_write(write), m_progress(progress) {}
 
     Status run() {
         // Times count from the origin because viewers read them as doubles.
@@ -107,7 +106,7 @@ private:
     }
 
     Status addContents() {
-        forEachPlainRecord(m_trace, [&](const Record& record) { addRecord(record); }, m_span);
+        forEachPlainRecord(m_trace, [&](const Record& record) { addRecord(record); });
         Status status;
         for (std::uint32_t index = 0; status && index < m_trace.trackCount(); ++index)
             status = addTrack(TrackId{index});
@@ -165,10 +164,7 @@ private:
             const Event event = lanes[lane].at(position);
             cursors.emplace(event.startNs, -event.durationNs(), lane, position, last);
         };
-        for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
-            const auto [first, last] = lanes[lane].find(m_span);
-            push(lane, first, last);
-        }
+        for (std::size_t lane = 0; lane < lanes.size(); ++lane) push(lane, 0, lanes[lane].size());
         std::vector<Row> rows;
         while (!cursors.empty()) {
             const auto [startNs, order, lane, position, last] = cursors.top();
@@ -213,8 +209,7 @@ private:
     }
 
     void addArrows(const Row& row, const Event& event, std::size_t ordinal) {
-        const auto addEnd = [&](std::string_view phase, std::size_t other, std::size_t work) {
-            if (m_span != TimeSpan::all() && !m_trace.eventAt(other).event.overlaps(m_span)) return;
+        const auto addEnd = [&](std::string_view phase, std::size_t work) {
             beginEvent();
             m_text.append(phase)
                 .append(R"(,"cat":"ac2g","name":"ac2g","id":)")
@@ -223,8 +218,8 @@ private:
             appendStart(event.startNs);
             m_text += '}';
         };
-        if (const auto call = m_links.callOf(ordinal)) addEnd(R"("ph":"f","bp":"e")", *call, ordinal);
-        for (const std::size_t work : m_links.workOf(ordinal)) addEnd(R"("ph":"s")", work, work);
+        if (m_links.callOf(ordinal)) addEnd(R"("ph":"f","bp":"e")", ordinal);
+        for (const std::size_t work : m_links.workOf(ordinal)) addEnd(R"("ph":"s")", work);
     }
 
     Status addCounter(CounterId id) {
@@ -235,7 +230,7 @@ private:
         addOwn("counters", namedFields(counter), place);
         const std::string tail = fmt::format(R"(,"name":{},"args":{{{}:)", jsonString(counter.name),
                                              jsonString(counter.unit.empty() ? "value" : counter.unit));
-        for (const CounterSample& sample : samplesIn(m_trace, id, m_span)) {
+        for (const CounterSample& sample : m_trace.samples(id)) {
             if (!std::isfinite(sample.value)) continue;
             beginEvent();
             m_text.append(R"("ph":"C",)").append(place);
@@ -247,7 +242,6 @@ private:
     }
 
     const Trace& m_trace;
-    TimeSpan m_span;
     const LaunchLinks& m_links;
     const WriteBytes& m_write;
     Progress& m_progress;
@@ -261,12 +255,12 @@ private:
 
 }  // namespace
 
-Status exportChromeJson(const Trace& trace, TimeSpan span, const WriteBytes& write, Progress& progress) {
+Status exportChromeJson(const Trace& trace, const WriteBytes& write, Progress& progress) {
     constexpr double linkingShare = 0.1;
     Progress linking(progress, 0, linkingShare), writing(progress, linkingShare, 1);
     const Result<LaunchLinks> links = LaunchLinks::build(trace, linking);
     if (!links) return fail(links.error());
-    return Writer(trace, span, *links, write, writing).run();
+    return Writer(trace, *links, write, writing).run();
 }
 
 }  // namespace kt

@@ -205,10 +205,9 @@ void CsvSink::finish() {
 
 }  // namespace
 
-Status exportCsv(const Trace& trace, TimeSpan span, const std::function<void(std::string_view)>& write,
-                 Progress& progress) {
+Status exportCsv(const Trace& trace, const std::function<void(std::string_view)>& write, Progress& progress) {
     CsvSink sink(write, trace.originNs());
-    Status status = replay(trace, sink, span, progress);
+    Status status = replay(trace, sink, TimeSpan::all(), progress);
     if (status) sink.finish();
     return status;
 }

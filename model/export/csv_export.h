@@ -9,9 +9,8 @@
 
 namespace kt {
 
-/// Writes the events that overlap `span`, and the trace's summaries and metrics, as one table that `importText` reads
-/// back. No cell can become a spreadsheet formula. `write` is given the text in large pieces.
-Status exportCsv(const Trace& trace, TimeSpan span, const std::function<void(std::string_view)>& write,
-                 Progress& progress);
+/// Writes the trace's events, summaries and metrics as one table that `importText` reads back.
+/// No cell can become a spreadsheet formula. `write` is given the text in large pieces.
+Status exportCsv(const Trace& trace, const std::function<void(std::string_view)>& write, Progress& progress);
 
 }  // namespace kt

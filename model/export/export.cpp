@@ -13,6 +13,7 @@
 #include "model/base/text.h"
 #include "model/export/chrome_export.h"
 #include "model/export/csv_export.h"
+#include "model/export/extract.h"
 #include "model/export/sqlite_export.h"
 #include "model/import/open.h"
 #include "model/import/system.h"
@@ -46,18 +47,16 @@ tl::unexpected<Error> systemError() {
     return fail(std::generic_category().message(errno));
 }
 
-Status writeStream(const Trace& trace, std::string_view extension, TimeSpan span, const WriteBytes& write,
-                   Progress& progress) {
-    if (extension.starts_with(".json")) return exportChromeJson(trace, span, write, progress);
-    if (extension == ".csv") return exportCsv(trace, span, [&](std::string_view text) { (void)write(text); }, progress);
+Status writeStream(const Trace& trace, std::string_view extension, const WriteBytes& write, Progress& progress) {
+    if (extension.starts_with(".json")) return exportChromeJson(trace, write, progress);
+    if (extension == ".csv") return exportCsv(trace, [&](std::string_view text) { (void)write(text); }, progress);
     KtraceWriter writer(write);
-    const Status replayed = replay(trace, writer, span, progress);
+    const Status replayed = replay(trace, writer, TimeSpan::all(), progress);
     return replayed ? writer.finish() : replayed;
 }
 
-Status writeFile(const Trace& trace, std::string_view extension, TimeSpan span, const std::string& path,
-                 Progress& progress) {
-    if (extension == ".sqlite") return exportSqlite(trace, span, path, progress);
+Status writeFile(const Trace& trace, std::string_view extension, const std::string& path, Progress& progress) {
+    if (extension == ".sqlite") return exportSqlite(trace, path, progress);
     // "T" has zlib write the bytes as they are.
     std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), extension == ".json.gz" ? "wb3" : "wbT"),
                                                        &gzclose);
@@ -71,14 +70,13 @@ Status writeFile(const Trace& trace, std::string_view extension, TimeSpan span, 
         }
         return written;
     };
-    Status status = writeStream(trace, extension, span, write, stage);
+    Status status = writeStream(trace, extension, write, stage);
     if (!written) return written;
     if (gzclose(file.release()) != Z_OK) return systemError();
     return status;
 }
 
-Status replaceFile(const Trace& trace, std::string_view extension, TimeSpan span, const fs::path& path,
-                   Progress& progress) {
+Status replaceFile(const Trace& trace, std::string_view extension, const fs::path& path, Progress& progress) {
     std::error_code error, ignored;
     // Through a link, it is the file behind it that is replaced.
     const fs::path target = fs::weakly_canonical(fs::absolute(path, ignored), error);
@@ -88,7 +86,7 @@ Status replaceFile(const Trace& trace, std::string_view extension, TimeSpan span
     const auto folder = TemporaryFolder::create(target.parent_path());
     if (!folder) return fail(folder.error());
     const std::string draft = folder->file("export");
-    if (Status status = writeFile(trace, extension, span, draft, progress); !status) return status;
+    if (Status status = writeFile(trace, extension, draft, progress); !status) return status;
     if (progress.isCancelled()) return cancelled();
     if (!flushToDisk(draft)) return systemError();
     if (fs::exists(old)) fs::permissions(draft, old.permissions(), ignored);
@@ -105,7 +103,11 @@ std::span<const ExportFormat> exportFormats() {
 Status exportTrace(const Trace& trace, const std::string& path, TimeSpan span, Progress& progress) {
     const auto extension = extensionOf(path);
     if (!extension) return fail(extension.error());
-    Status status = replaceFile(trace, *extension, span, path, progress);
+    const double cuttingShare = span == TimeSpan::all() ? 0 : 0.3;
+    Progress cutting(progress, 0, cuttingShare), writing(progress, cuttingShare, 1);
+    const Result<TracePtr> extract = span == TimeSpan::all() ? TracePtr() : extractSpan(trace, span, cutting);
+    if (!extract) return fail(extract.error());
+    Status status = replaceFile(*extract ? **extract : trace, *extension, path, writing);
     if (status || status.error().cancelled) return status;
     return fail(fmt::format("cannot write {}: {}", path, status.error().message));
 }

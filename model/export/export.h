@@ -16,8 +16,8 @@ struct ExportFormat {
 };
 std::span<const ExportFormat> exportFormats();
 
-/// Writes the events that overlap `span`, in the format that the path's extension names. The file appears whole or not
-/// at all. One that exists is replaced, so ask the user first.
+/// Writes the trace, or what `extractSpan` makes of a part, in the format that the path's extension names. The file
+/// appears whole or not at all. One that exists is replaced, so ask the user first.
 Status exportTrace(const Trace& trace, const std::string& path, TimeSpan span, Progress& progress);
 
 /// Says what is wrong with exporting `inputs` to `path`, before they are read: an unknown extension, a path that is one

@@ -9,7 +9,6 @@
 
 #include "model/session/shell_words.h"
 #include "model/trace/fields.h"
-#include "model/trace/span_records.h"
 
 namespace kt {
 namespace {
@@ -264,10 +263,10 @@ NamedFields allDescriptorFields() {
     return all;
 }
 
-void forEachPlainRecord(const Trace& trace, const std::function<void(const Record&)>& visit, TimeSpan span) {
+void forEachPlainRecord(const Trace& trace, const std::function<void(const Record&)>& visit) {
     const auto visitAll = [&](const auto&... lists) { (std::ranges::for_each(lists, std::cref(visit)), ...); };
-    visitAll(trace.processes(), trace.threads(), trace.devices(), trace.streams(), trace.notices(),
-             summariesIn(trace, span), metricsIn(trace, span), trace.sourceSamples(), trace.faults());
+    visitAll(trace.processes(), trace.threads(), trace.devices(), trace.streams(), trace.notices(), trace.summaries(),
+             trace.metrics(), trace.sourceSamples(), trace.faults());
 }
 
 }  // namespace kt

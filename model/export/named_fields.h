@@ -47,8 +47,7 @@ Record emptyRecord(std::size_t index);
 /// The fields of descriptors of every kind, each once.
 NamedFields allDescriptorFields();
 
-/// Visits those that hold for `span`, but for the runs and their endings.
-void forEachPlainRecord(const Trace& trace, const std::function<void(const Record&)>& visit,
-                        TimeSpan span = TimeSpan::all());
+/// Visits all but the runs and their endings.
+void forEachPlainRecord(const Trace& trace, const std::function<void(const Record&)>& visit);
 
 }  // namespace kt

@@ -191,7 +191,7 @@ private:
 
 }  // namespace
 
-Status exportSqlite(const Trace& trace, TimeSpan span, const std::string& path, Progress& progress) {
+Status exportSqlite(const Trace& trace, const std::string& path, Progress& progress) {
     sqlite3* handle = nullptr;
     const int opened = sqlite3_open_v2(path.c_str(), &handle,
                                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
@@ -199,7 +199,7 @@ Status exportSqlite(const Trace& trace, TimeSpan span, const std::string& path, 
     if (opened != SQLITE_OK) return fail(sqlite3_errstr(opened));
     Progress stage(progress, 0, 1);  // The sink cancels this one when it fails.
     DatabaseSink sink(handle, trace, stage);
-    const Status replayed = replay(trace, sink, span, stage);
+    const Status replayed = replay(trace, sink, TimeSpan::all(), stage);
     const Status finished = sink.finish();
     return finished ? replayed : finished;
 }

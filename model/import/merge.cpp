@@ -14,6 +14,7 @@
 #include "model/import/overlap.h"
 #include "model/import/repair_log.h"
 #include "model/import/stray_ranks.h"
+#include "model/trace/extract_notices.h"
 #include "model/trace/pauses.h"
 
 namespace kt {
@@ -67,7 +68,7 @@ public:
         if (Status status = addEvents(); !status) return status;
         m_metrics.addPart(part, file, m_shiftNs);
         if (!overlap.repeatsCounters) addCounters();
-        addRecords();
+        addRecords(hasEvents);
         for (const Notice& notice : overlap.notices) m_sink.add(notice);
         return {};
     }
@@ -292,11 +293,13 @@ private:
         }
     }
 
-    void addRecords() {
+    void addRecords(bool hasEvents) {
         addMembers(m_trace->threads());
         addMembers(m_trace->streams());
-        if (!m_overlap->repeatsNotices)
-            for (const Notice& notice : m_trace->notices()) m_sink.add(notice);
+        // What an extract lacks is of no matter where another file gives its events.
+        const bool replaced = !hasEvents && !m_overlap->twins.empty();
+        for (const Notice& notice : m_trace->notices())
+            if (isAboutExtract(notice) ? !replaced : !m_overlap->repeatsNotices) m_sink.add(notice);
         for (Summary summary : m_trace->summaries()) {
             if (m_overlap->summariesLeftOut()[indexOf(summary.kind)]) continue;
             if (!summary.bytes) summary.bytes = takeBytesLeftOut(summary);

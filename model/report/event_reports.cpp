@@ -2,6 +2,7 @@
 
 #include "model/report/event_table.h"
 #include "model/trace/api_role.h"
+#include "model/trace/extract_notices.h"
 #include "model/trace/launch_links.h"
 
 namespace kt {
@@ -64,31 +65,42 @@ Result<TablePtr> eventsReport(const TracePtr& trace, TimeSpan span, Progress& pr
                        "?correlation", "?end_ns", "?state"});
 }
 
-Result<TablePtr> missingReport(const TracePtr& trace, TimeSpan span, Progress& progress) {
-    if (!trace->collected(Feature::Kernels)) return callTable(trace, {});
+Result<std::vector<std::uint32_t>> launchesWithoutWork(const Trace& trace, TimeSpan span, Progress& progress) {
+    if (!trace.collected(Feature::Kernels)) return {};
     Progress linking(progress, 0, 0.7);
-    std::vector<bool> linked(trace->eventCount());
-    const Status status = forEachLaunch(*trace, TimeSpan::all(), linking, [&](const Launch& launch) {
+    std::vector<bool> linked(trace.eventCount());
+    const Status status = forEachLaunch(trace, TimeSpan::all(), linking, [&](const Launch& launch) {
         if (launch.call) linked[launch.callOrdinal] = true;
     });
     if (!status) return fail(status.error());
     Progress listing(progress, 0.7, 1);
-    auto ordinals = ordinalsByStart(*trace, TrackKind::Api, span, listing);
+    auto ordinals = ordinalsByStart(trace, TrackKind::Api, span, listing);
     if (!ordinals) return fail(ordinals.error());
 
-    std::vector<std::optional<ApiRole>> roles(trace->nameCount());
+    std::vector<std::optional<ApiRole>> roles(trace.nameCount());
     std::erase_if(*ordinals, [&](std::uint32_t ordinal) {
         if (linked[ordinal]) return true;
-        const EventRef call = trace->eventAt(ordinal);
-        const Descriptor& descriptor = trace->descriptor(call.event);
-        std::optional<ApiRole>& role = roles[indexOf(trace->nameId(call.event.descriptor))];
+        const EventRef call = trace.eventAt(ordinal);
+        const Descriptor& descriptor = trace.descriptor(call.event);
+        std::optional<ApiRole>& role = roles[indexOf(trace.nameId(call.event.descriptor))];
         if (!role) role = apiRole(descriptor.name);
         const bool captured = descriptor.api() != nullptr && descriptor.api()->captured;
         return (role != ApiRole::Launch && role != ApiRole::GraphLaunch) || captured || call.event.correlation == 0 ||
-               hasWork(*trace, call, linked);
+               hasWork(trace, call, linked);
     });
     ordinals->shrink_to_fit();
-    return callTable(trace, std::move(*ordinals));
+    return ordinals;
+}
+
+Result<TablePtr> missingReport(const TracePtr& trace, TimeSpan span, Progress& progress) {
+    const std::uint64_t cut = cutLaunchCount(*trace);
+    auto ordinals = launchesWithoutWork(*trace, cut > 0 ? TimeSpan::all() : span, progress);
+    if (!ordinals) return fail(ordinals.error());
+    if (cut == 0 || ordinals->empty()) return callTable(trace, std::move(*ordinals));
+    if (ordinals->size() == cut) return callTable(trace, {});
+    return fail(
+        "this extract cannot tell launches with no GPU record from those whose work ran outside it; open the "
+        "trace that it was cut from");
 }
 
 }  // namespace kt

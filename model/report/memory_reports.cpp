@@ -7,6 +7,7 @@
 
 #include "model/report/duration_sum.h"
 #include "model/report/event_table.h"
+#include "model/trace/extract_notices.h"
 #include "model/trace/labels.h"
 
 namespace kt {
@@ -41,7 +42,7 @@ public:
         }
         enterSpan();
         for (const auto& [address, block] : m_blocks) {
-            if (!block.inSpan) continue;
+            if (!block.inSpan || m_trace.descriptor(m_trace.eventAt(block.ordinal).event).unfinished) continue;
             ++block.pool->neverFreed;
             block.pool->neverFreedBytes += block.bytes;
             m_neverFreed.push_back(block.ordinal);
@@ -51,6 +52,7 @@ public:
 
     const std::map<PoolKey, Pool>& pools() const { return m_pools; }
     std::vector<std::uint32_t>& neverFreed() { return m_neverFreed; }
+    MemoryAcross& across() { return m_across; }
 
 private:
     struct Block {
@@ -62,8 +64,10 @@ private:
 
     void enterSpan() {
         if (std::exchange(m_entered, true)) return;
-        for (auto& [key, pool] : m_pools)
+        for (auto& [key, pool] : m_pools) {
             if (pool.sizesKnown) pool.peakBytes = pool.heldBytes;
+            if (pool.heldBytes > 0) m_across.heldBefore = true;
+        }
     }
 
     void add(std::uint32_t ordinal) {
@@ -80,6 +84,7 @@ private:
         Pool* freedFrom = earlier != m_blocks.end() ? earlier->second.pool : nullptr;
         if (freedFrom != nullptr) {
             freedFrom->heldBytes -= std::min(freedFrom->heldBytes, earlier->second.bytes);
+            if (earlier->second.inSpan && !inSpan) m_across.freedAfter.push_back(earlier->second.ordinal);
             m_blocks.erase(earlier);
         }
         if (descriptor.kind == EventKind::Release) {
@@ -110,6 +115,7 @@ private:
     std::map<PoolKey, Pool> m_pools;
     std::map<std::pair<ProcessId, std::uint64_t>, Block> m_blocks;
     std::vector<std::uint32_t> m_neverFreed;
+    MemoryAcross m_across;
 };
 
 }  // namespace
@@ -128,13 +134,15 @@ Result<TablePtr> memoryReport(const TracePtr& trace, TimeSpan span, Progress& pr
                             {"peak_time_ns", "Peak at", Unit::Timestamp},
                             {"never_freed", "Never freed", Unit::Count},
                             {"never_freed_bytes", "Their size", Unit::Bytes}});
+    const bool peaksKnown = !hasCutPeaks(*trace);
     for (const auto& [key, pool] : ledger.pools()) {
         if (pool.allocations + pool.releases == 0 && pool.peakBytes.value_or(0) == 0) continue;
         const auto& [process, device, kind] = key;
         table->addRow({processLabel(*trace, process), device ? deviceLabel(*trace, *device) : "Host",
                        textCell(label(kind)), countCell(pool.allocations), countCell(pool.releases),
-                       pool.allocations == 0 ? countCell(0) : cellOf(pool.allocatedBytes), cellOf(pool.peakBytes),
-                       pool.peakEvent ? Cell(pool.peakEvent->event.startNs - trace->originNs()) : Cell(),
+                       pool.allocations == 0 ? countCell(0) : cellOf(pool.allocatedBytes),
+                       peaksKnown ? cellOf(pool.peakBytes) : Cell(),
+                       peaksKnown && pool.peakEvent ? Cell(pool.peakEvent->event.startNs - trace->originNs()) : Cell(),
                        pool.addressesKnown ? countCell(pool.neverFreed) : Cell(),
                        pool.addressesKnown && pool.sizesKnown ? countCell(pool.neverFreedBytes) : Cell()},
                       pool.peakEvent);
@@ -149,6 +157,14 @@ Result<TablePtr> neverFreedReport(const TracePtr& trace, TimeSpan span, Progress
                              [&](std::uint32_t ordinal) { return trace->eventAt(ordinal).event.startNs; });
     return eventTable(trace, std::move(ledger.neverFreed()),
                       {"start_ns", "bytes", "address", "memory", "device", "?process", "name"});
+}
+
+Result<MemoryAcross> memoryAcross(const Trace& trace, TimeSpan span, Progress& progress) {
+    Ledger ledger(trace, span);
+    return ledger.read(progress).map([&] {
+        std::ranges::sort(ledger.across().freedAfter);
+        return std::move(ledger.across());
+    });
 }
 
 }  // namespace kt

@@ -14,6 +14,7 @@
 #include "model/report/memory_reports.h"
 #include "model/report/record_reports.h"
 #include "model/report/summary_reports.h"
+#include "model/trace/extract_notices.h"
 
 namespace kt {
 namespace {
@@ -59,6 +60,8 @@ std::string_view whyNoRows(const Report& report, const Trace& trace) {
         return "This trace does not say which kernels ran. Open the run's GPU trace or kernel summary with it.";
     if (name == "missing" && trace.eventCount(EventKind::ApiCall) == 0)
         return "This trace holds no launch calls to check.";
+    if (name == "missing" && cutLaunchCount(trace) > 0)
+        return "Every launch had its GPU record, though some of that work ran outside this extract.";
     if (name == "cpu" && trace.collected(Feature::CpuSamples))
         return "No CPU samples here: the threads were asleep or blocked, or ran too briefly.";
     if ((name == "api" || name == "api-trace") && trace.collected(Feature::ApiCalls))

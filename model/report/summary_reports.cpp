@@ -12,6 +12,7 @@
 #include "model/report/duration_sum.h"
 #include "model/report/quantiles.h"
 #include "model/trace/enclosing_ranges.h"
+#include "model/trace/extract_notices.h"
 #include "model/trace/launch_links.h"
 #include "model/trace/span_records.h"
 
@@ -101,10 +102,14 @@ public:
                 totalsNs[group] = saturatingAdd(totalsNs[group], launch.work.event.durationNs());
         });
         if (!linked && m_trace.gpuSpan()) return status;  // This source links no work to its calls.
+        const bool extract = isExtract(m_trace);
         for (std::size_t index = 0; index < m_groups.size(); ++index)
-            if (m_groups[index].longest) m_groups[index].gpuNs = totalsNs[index];
+            if (Group& group = m_groups[index]; group.longest && !(extract && hasCutRanges(m_trace, group.name)))
+                group.gpuNs = totalsNs[index];
         return status;
     }
+
+    std::span<const Group> groups() const { return m_groups; }
 
     TablePtr table(const std::vector<ExtraColumn>& extras) {
         std::vector<Column> columns{{"name", "Name", Unit::Name},
@@ -216,6 +221,12 @@ Result<TablePtr> tableOf(Grouping grouping, Progress& progress, const std::vecto
     return grouping.gather(progress).map([&] { return grouping.table(extras); });
 }
 
+Status gatherWithGpuTime(Grouping& ranges, Progress& progress) {
+    Progress gathering(progress, 0, 0.1);
+    Progress linking(progress, 0.1, 1);
+    return ranges.gather(gathering).and_then([&] { return ranges.addLaunchedTime(linking); });
+}
+
 std::vector<ExtraColumn> transferColumns() {
     return {{{"bytes", "Size", Unit::Bytes}, [](const Group& it) { return cellOf(it.sum.bytes()); }},
             {{"bytes_per_second", "Throughput", Unit::BytesPerSecond},
@@ -254,12 +265,18 @@ Result<TablePtr> apiReport(const TracePtr& trace, TimeSpan span, Progress& progr
 
 Result<TablePtr> rangesReport(const TracePtr& trace, TimeSpan span, Progress& progress) {
     Grouping grouping(*trace, TrackKind::Ranges, {EventKind::Range}, span);
-    Progress gathering(progress, 0, 0.1);
-    Progress linking(progress, 0.1, 1);
     const ExtraColumn gpuTime{{"gpu_ns", "GPU time", Unit::Nanoseconds},
                               [](const Group& it) { return cellOf(it.gpuNs); }};
-    return grouping.gather(gathering).and_then([&] { return grouping.addLaunchedTime(linking); }).map([&] {
-        return grouping.table({gpuTime});
+    return gatherWithGpuTime(grouping, progress).map([&] { return grouping.table({gpuTime}); });
+}
+
+Result<std::map<std::string, std::int64_t>> gpuTimesOfRanges(const Trace& trace, TimeSpan span, Progress& progress) {
+    Grouping grouping(trace, TrackKind::Ranges, {EventKind::Range}, span);
+    return gatherWithGpuTime(grouping, progress).map([&] {
+        std::map<std::string, std::int64_t> timesNs;
+        for (const Group& group : grouping.groups())
+            if (group.gpuNs) timesNs.emplace(group.name, *group.gpuNs);
+        return timesNs;
     });
 }
 

@@ -2,6 +2,10 @@
 
 // Reports with one row for each name, the longest total first.
 
+#include <cstdint>
+#include <map>
+#include <string>
+
 #include "model/report/reports.h"
 
 namespace kt {
@@ -14,5 +18,8 @@ Result<TablePtr> apiReport(const TracePtr& trace, TimeSpan span, Progress& progr
 /// `gpu_ns` sums the GPU work whose call was made under a range of that name, as `EnclosingRanges` has it.
 Result<TablePtr> rangesReport(const TracePtr& trace, TimeSpan span, Progress& progress);
 Result<TablePtr> operatorsReport(const TracePtr& trace, TimeSpan span, Progress& progress);
+
+/// The known values of `gpu_ns` in `rangesReport`, by name.
+Result<std::map<std::string, std::int64_t>> gpuTimesOfRanges(const Trace& trace, TimeSpan span, Progress& progress);
 
 }  // namespace kt

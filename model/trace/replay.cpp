@@ -16,20 +16,24 @@ struct Cursor {
     const Lane* lane = nullptr;
     std::size_t position = 0;
     std::size_t end = 0;
+    std::size_t firstOrdinal = 0;
 
     bool operator<(const Cursor& other) const { return nextStartNs > other.nextStartNs; }
 };
 
-Status replayEvents(const Trace& trace, EventSink& sink, TimeSpan span, Progress& progress) {
+Status replayEvents(const Trace& trace, EventSink& sink, TimeSpan span, Progress& progress,
+                    std::span<const std::uint32_t> unfinished) {
     constexpr std::size_t batchSize = 1024;
     constexpr DescriptorId unseen{std::numeric_limits<std::uint32_t>::max()};
     std::priority_queue<Cursor> cursors;
     std::size_t total = 0;
     for (std::uint32_t index = 0; index < trace.trackCount(); ++index) {
-        for (const Lane& lane : trace.lanes(TrackId{index})) {
+        const std::span<const Lane> lanes = trace.lanes(TrackId{index});
+        for (const Lane& lane : lanes) {
             const auto [first, last] = lane.find(span);
             if (first == last) continue;
-            cursors.push({lane.at(first).startNs, sink.track(trace.track(TrackId{index})), &lane, first, last});
+            cursors.push({lane.at(first).startNs, sink.track(trace.track(TrackId{index})), &lane, first, last,
+                          trace.firstOrdinal(TrackId{index}, &lane - lanes.data())});
             total += last - first;
         }
     }
@@ -53,6 +57,13 @@ Status replayEvents(const Trace& trace, EventSink& sink, TimeSpan span, Progress
             event.descriptor = id;
             batch.push_back(event);
         });
+        const std::size_t ordinal = cursor.firstOrdinal + cursor.position;
+        for (auto open = std::ranges::lower_bound(unfinished, ordinal);
+             open != unfinished.end() && *open < ordinal + batch.size(); ++open) {
+            Descriptor descriptor = trace.descriptor(trace.eventAt(*open).event);
+            descriptor.unfinished = true;
+            batch[*open - ordinal].descriptor = sink.describe(descriptor);
+        }
         sink.addEvents(cursor.track, batch);
         if (last == cursor.end) continue;
         cursor.position = last;
@@ -62,7 +73,8 @@ Status replayEvents(const Trace& trace, EventSink& sink, TimeSpan span, Progress
     return {};
 }
 
-Status replayContents(const Trace& trace, EventSink& sink, TimeSpan span, Progress& progress) {
+Status replayContents(const Trace& trace, EventSink& sink, TimeSpan span, Progress& progress,
+                      std::span<const std::uint32_t> unfinished) {
     const auto addAll = [&](const auto& records) {
         for (const auto& record : records) sink.add(record);
     };
@@ -77,23 +89,24 @@ Status replayContents(const Trace& trace, EventSink& sink, TimeSpan span, Progre
     addAll(trace.faults());
     for (std::uint32_t index = 0; index < trace.counterCount(); ++index)
         sink.addSamples(sink.counter(trace.counter(CounterId{index})), samplesIn(trace, CounterId{index}, span));
-    return replayEvents(trace, sink, span, progress);
+    return replayEvents(trace, sink, span, progress, unfinished);
 }
 
 }  // namespace
 
-Status replay(const Trace& trace, EventSink& sink, TimeSpan span, Progress& progress) {
+Status replay(const Trace& trace, EventSink& sink, TimeSpan span, Progress& progress,
+              std::span<const std::uint32_t> unfinished) {
     // A trace does not say which run an event came from. All go with one that has their time base.
     bool written = false;
     for (const RunRecord& record : trace.runs()) {
         sink.add(record.run);
         if (!written && (record.run.timeBase == trace.timeBase() || &record == &trace.runs().back())) {
-            if (Status status = replayContents(trace, sink, span, progress); !status) return status;
+            if (Status status = replayContents(trace, sink, span, progress, unfinished); !status) return status;
             written = true;
         }
         if (record.ending) sink.add(*record.ending);
     }
-    return written ? Status() : replayContents(trace, sink, span, progress);
+    return written ? Status() : replayContents(trace, sink, span, progress, unfinished);
 }
 
 }  // namespace kt

@@ -171,7 +171,7 @@ std::string ncuRaw(std::int64_t metrics) {
 std::string csvOf(const Trace& trace) {
     std::string text;
     Progress progress;
-    return exportCsv(trace, TimeSpan::all(), [&](std::string_view piece) { text += piece; }, progress) ? text : "";
+    return exportCsv(trace, [&](std::string_view piece) { text += piece; }, progress) ? text : "";
 }
 
 std::string ownExport(std::int64_t rows) {
@@ -201,8 +201,7 @@ void writeCsv(benchmark::State& state) {
     std::int64_t bytes = 0;
     for ([[maybe_unused]] auto iteration : state) {
         Progress progress;
-        if (!exportCsv(
-                *trace, TimeSpan::all(), [&](std::string_view piece) { bytes += std::ssize(piece); }, progress)) {
+        if (!exportCsv(*trace, [&](std::string_view piece) { bytes += std::ssize(piece); }, progress)) {
             state.SkipWithError("the export failed");
         }
     }

@@ -48,7 +48,7 @@ void exercise(Importer importer, std::string_view bytes, const ImportOptions& op
     std::string csv;
     Progress progress;
     const auto append = [&](std::string_view piece) { csv += piece; };
-    require(exportCsv(trace, TimeSpan::all(), append, progress).has_value(), "the trace can be exported");
+    require(exportCsv(trace, append, progress).has_value(), "the trace can be exported");
     const auto again = read(importText, csv, {});
     require(again.has_value(), again ? "" : again.error().message);
 }

@@ -8,13 +8,14 @@
 #include "model/analysis/rules/rules.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
+#include "model/trace/extract_notices.h"
 
 namespace kt {
 
 std::optional<Finding> findLeaks(const Trace& trace) {
     // The driver keeps a few small blocks of its own, such as those of a module's variables.
     constexpr std::uint64_t smallestLeakBytes = 1 << 20;
-    if (!trace.complete()) return std::nullopt;
+    if (!trace.complete() || isExtract(trace)) return std::nullopt;
     std::vector<EventRef> changes;
     trace.forEachEvent(TrackKind::Memory, TimeSpan::all(), [&](TrackId track, const Event& event) {
         const MemoryDetail* memory = trace.descriptor(event).memory();

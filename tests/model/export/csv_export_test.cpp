@@ -17,10 +17,10 @@ using testing::ElementsAre;
 using testing::ElementsAreArray;
 using testing::HasSubstr;
 
-std::string csvOf(const Trace& trace, TimeSpan span = TimeSpan::all()) {
+std::string csvOf(const Trace& trace) {
     std::string text;
     Progress progress;
-    EXPECT_TRUE(exportCsv(trace, span, [&](std::string_view piece) { text += piece; }, progress));
+    EXPECT_TRUE(exportCsv(trace, [&](std::string_view piece) { text += piece; }, progress));
     return text;
 }
 
@@ -115,13 +115,6 @@ TEST(CsvExport, ACutAnywhereIsSeenAndChangesNoEvent) {
         EXPECT_THAT(eventLines(*read), testing::IsSubsetOf(eventLines(*trace))) << size;
         EXPECT_THAT(warningsOf(*read), testing::Contains(HasSubstr("cut off"))) << size;
     }
-}
-
-TEST(CsvExport, ASpanKeepsTheEventsThatOverlapIt) {
-    TraceMaker make;
-    make.kernel("early", 0, 10);
-    make.kernel("late", 20, 30);
-    EXPECT_THAT(eventLines(*readText(csvOf(*make.finish(), {25, 99}))), ElementsAre("kernel late 20+10"));
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include <nlohmann/json.hpp>
 
 #include "model/export/named_fields.h"
+#include "model/trace/extract_notices.h"
 #include "tests/support/event_list.h"
 #include "tests/support/paths.h"
 #include "tests/support/trace_generator.h"
@@ -83,7 +84,8 @@ TEST_P(RoundTrip, KeepsEveryEventOfAnySpan) {
             seed % 2 == 0 ? TimeSpan::all() : TimeSpan{whole.startNs + (whole.durationNs() / 3), whole.endNs - 1000};
         const TracePtr back = openFiles({exported(*trace, path(), span)});
         ASSERT_EQ(eventLines(*back), eventLines(*trace, span)) << seed;
-        EXPECT_EQ(noticesOf(*back), "");
+        for (const Notice& notice : back->notices()) EXPECT_TRUE(isAboutExtract(notice)) << notice.message;
+        EXPECT_EQ(isExtract(*back), span != TimeSpan::all());
         EXPECT_TRUE(back->complete());
     }
 }
