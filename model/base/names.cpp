@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstdlib>
 #include <memory>
 #include <optional>
@@ -153,9 +154,21 @@ std::string roughlyDemangled(std::string_view mangled) {
     return "void " + text + (inArguments ? ">" : "");
 }
 
+/// In relocatable device code, nvcc puts "__nv_static_LENGTH_MODULE_" before the name of a static kernel.
+std::string_view withoutModule(std::string_view name) {
+    constexpr std::string_view prefix = "__nv_static_";
+    if (!name.starts_with(prefix)) return name;
+    std::size_t length = 0;
+    const auto [end, error] = std::from_chars(name.data() + prefix.size(), name.data() + name.size(), length);
+    const std::string_view rest = name.substr(end - name.data());
+    const bool fits = error == std::errc{} && rest.size() > 2 && length < rest.size() - 2;
+    return fits && rest.front() == '_' && rest[length + 1] == '_' ? rest.substr(length + 2) : name;
+}
+
 }  // namespace
 
 std::string demangle(std::string_view name) {
+    name = withoutModule(name);
     std::string text(name);
     // Without this test the demangler would read a name such as "i" as the type int.
     if (!name.starts_with("_Z") || name.find('\0') != none) return text;

@@ -54,6 +54,21 @@ TEST(Names, OnlyMangledNamesAreDemangled) {
     EXPECT_EQ(demangle("_Zbroken"), "_Zbroken");
 }
 
+TEST(Names, StaticKernelsLoseTheirModule) {
+    const char* nccl =
+        "__nv_static_32__b4148644_10_onerank_cu_fdf47990__ZN43_GLOBAL__N__b4148644_10_onerank_cu_"
+        "fdf4799013oneRankReduce"
+        "I13FuncPreMulSumIfEEEvPvS3_mmb";
+    EXPECT_EQ(demangle(nccl),
+              "void (anonymous namespace)::oneRankReduce<FuncPreMulSum<float> >(void*, void*, "
+              "unsigned long, unsigned long, bool)");
+    EXPECT_EQ(shortName(nccl), "oneRankReduce<FuncPreMulSum>");
+    EXPECT_EQ(demangle("__nv_static_3_a_b_plain"), "plain");
+    for (const char* other : {"__nv_static_", "__nv_static_3_abc_", "__nv_static_2_abc_f", "__nv_static_x_a_f",
+                              "__nv_static_18446744073709551615_a_f"})
+        EXPECT_EQ(demangle(other), other);
+}
+
 TEST(Names, ShortNamesLoseTheirDecoration) {
     EXPECT_EQ(shortName("_Z5saxpyifPfS_"), "saxpy");
     EXPECT_EQ(shortName("void (anonymous namespace)::tiled<float, 32>(float const*, int)"), "tiled");
