@@ -21,9 +21,13 @@ struct DiffOptions {
     std::optional<double> limitPercent;
 };
 
+std::optional<double> parsePercent(std::string_view text) {
+    if (text.ends_with('%')) text.remove_suffix(text.ends_with(" %") ? 2 : 1);
+    const auto percent = numberIn<double>(text);
+    return percent && std::isfinite(*percent) && *percent >= 0 ? percent : std::nullopt;
+}
+
 Result<int> printDiff(const DiffOptions& options) {
-    if (options.limitPercent && !(std::isfinite(*options.limitPercent) && *options.limitPercent >= 0))
-        return fail("--fail-above takes a percentage from 0 up, such as 5");
     const Result<Input> before = openInput(options.reading, {&options.before, 1});
     if (!before) return fail(before.error());
     const Result<Input> after = openInput(options.reading, {&options.after, 1});
@@ -51,8 +55,9 @@ Action declareDiff(CLI::App& app) {
     auto options = std::make_shared<DiffOptions>();
     app.add_option("BEFORE", options->before, "A trace in any format, or a folder of one run's traces")->required();
     app.add_option("AFTER", options->after, "The trace to compare with it")->required();
-    app.add_option("--fail-above", options->limitPercent,
-                   "Exit with 1 if AFTER is slower by more than this, or a run is empty or unfinished")
+    declareParsed(app, "--fail-above", options->limitPercent, parsePercent,
+                  "percentage from 0 up; write one such as 5 or 2.5%",
+                  "Exit with 1 if AFTER is slower by more than this, or a run is empty or unfinished")
         ->option_text("PERCENT");
     declareFormat(app, options->reading);
     declareInputFlags(app, options->reading);

@@ -40,7 +40,7 @@ Action declareExport(CLI::App& app) {
     app.add_option("-o,--output", options->output, "The file to write, in the format of its extension:" + extensions)
         ->type_name("FILE")
         ->required();
-    app.add_flag("--force", options->force, "Replace the file if it exists");
+    app.add_flag("-f,--force", options->force, "Replace the file if it exists");
     declareInputFlags(app, options->reading);
     return [options] { return runExport(*options); };
 }

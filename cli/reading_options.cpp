@@ -17,12 +17,7 @@ namespace {
 constexpr const char* tableGroup = "Tables (CSV and text), where guessing goes wrong";
 
 void declareTime(CLI::App& app, const std::string& flag, std::optional<std::int64_t>& timeNs, const std::string& help) {
-    const auto read = [flag, &timeNs](const std::string& text) {
-        timeNs = parseDuration(text);
-        if (!timeNs)
-            throw CLI::ValidationError(flag, fmt::format("'{}' is no time; write one such as 1.5s or 200ms", text));
-    };
-    app.add_option_function<std::string>(flag, read, help)->type_name("TIME");
+    declareParsed(app, flag, timeNs, parseDuration, "time; write one such as 1.5s or 200ms", help)->type_name("TIME");
 }
 
 void declareCharacter(CLI::App& app, const std::string& flag, std::optional<char>& character, const std::string& help) {

@@ -2,6 +2,7 @@
 
 // The arguments that all commands which read traces share.
 
+#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -30,6 +31,26 @@ void declareFiles(CLI::App& app, ReadingOptions& options);       ///< FILE...
 void declareFormat(CLI::App& app, ReadingOptions& options);      ///< --format, --wide
 void declareInputFlags(CLI::App& app, ReadingOptions& options);  ///< --from, --to, --strict and the flags for tables
 void declareReadingOptions(CLI::App& app, ReadingOptions& options);  ///< All three.
+
+/// An option whose value `parse` reads. Where that gives none, the error says that the text is no `expected`.
+template <class Value, class Parse>
+CLI::Option* declareParsed(CLI::App& app, const std::string& flag, std::optional<Value>& value, Parse parse,
+                           const std::string& expected, const std::string& help) {
+    const auto read = [=, &value](const std::string& text) {
+        value = parse(text);
+        if (!value) throw CLI::ValidationError(flag, "'" + text + "' is no " + expected);
+    };
+    return app.add_option_function<std::string>(flag, read, help);
+}
+
+/// The number that all of `text` is, in any locale.
+template <class Number>
+std::optional<Number> numberIn(std::string_view text) {
+    Number number{};
+    if (text.starts_with('+')) text.remove_prefix(1);
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
 
 struct Input {
     TracePtr trace;

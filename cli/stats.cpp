@@ -16,6 +16,11 @@ struct StatsOptions {
     RowChoice rows;
 };
 
+std::optional<std::size_t> parseLimit(std::string_view text) {
+    const auto limit = numberIn<std::size_t>(text);
+    return limit == 0U ? std::nullopt : limit;
+}
+
 Result<int> printStats(const StatsOptions& options) {
     const Result<Input> input = openInput(options.reading);
     if (!input) return fail(input.error());
@@ -49,8 +54,8 @@ Action declareStats(CLI::App& app) {
     app.add_flag("--ascending", options->rows.ascending, "With --sort: the least first")->needs("--sort");
     app.add_option("--filter", options->rows.filter, "Keep the rows that hold this text, in any case")
         ->type_name("TEXT");
-    app.add_option("--limit", options->rows.limit, "Print at most so many rows")
-        ->check(CLI::PositiveNumber)
+    declareParsed(app, "--limit", options->rows.limit, parseLimit, "number of rows; write a whole number from 1 up",
+                  "Print at most so many rows")
         ->option_text("N");
     declareReadingOptions(app, options->reading);
     return [options] { return printStats(*options); };

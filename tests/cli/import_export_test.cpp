@@ -57,6 +57,7 @@ TEST_F(ImportExport, ReplacesAFileOnlyWhenForced) {
     EXPECT_EQ(kerneltrail({"export", folder().file("absent"), "-o", path, "--force"}).status, 2);
     EXPECT_EQ(readFile(path), "precious");
     EXPECT_EQ(kerneltrail({"export", trace(), "-o", path, "--force"}).status, 0);
+    EXPECT_EQ(kerneltrail({"export", trace(), "-o", path, "-f"}).status, 0);
     EXPECT_THAT(readFile(path), HasSubstr("traceEvents"));
 }
 

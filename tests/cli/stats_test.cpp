@@ -104,5 +104,18 @@ TEST_F(Reading, BadUsageNamesTheRemedy) {
     }
 }
 
+TEST_F(Reading, BadNumbersGetPlainErrors) {
+    for (const std::string text : {"0", "-1", "1.5", "many", "99999999999999999999999"}) {
+        const Outcome outcome = kerneltrail({"stats", file(), "--limit=" + text});
+        EXPECT_EQ(outcome.status, 2);
+        EXPECT_THAT(outcome.err, HasSubstr("--limit: '" + text + "' is no number of rows"));
+    }
+    for (const std::string text : {"-1", "%", "5%%", "nan", "1e999", "2,5"})
+        EXPECT_THAT(kerneltrail({"diff", file(), file(), "--fail-above=" + text}).err,
+                    HasSubstr("--fail-above: '" + text + "' is no percentage"));
+    for (const char* text : {"5", "5%", "0.5 %", "0"})
+        EXPECT_EQ(kerneltrail({"diff", file(), file(), "--fail-above", text}).status, 0) << text;
+}
+
 }  // namespace
 }  // namespace kt::test
