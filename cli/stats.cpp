@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/reading_options.h"
+#include "model/report/name_labels.h"
 #include "model/report/reports.h"
 #include "model/report/row_order.h"
 
@@ -36,7 +37,9 @@ Result<int> printStats(const StatsOptions& options) {
                                              : "No row matches --filter.");
         if (options.reading.style.format == OutputFormat::Table) return exitDone;
     }
-    return printTable(**table, options.reading.style).map([] { return exitDone; });
+    TableStyle style = options.reading.style;
+    if (*table != *whole) style.otherNames = namesIn(**whole, progress);
+    return printTable(**table, style).map([] { return exitDone; });
 }
 
 }  // namespace

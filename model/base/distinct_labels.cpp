@@ -80,16 +80,32 @@ std::vector<std::string> distinctLabels(std::span<const std::string> names, Shor
     }
 
     // Names that differ only in their brackets, or beyond the parts shown, are numbered.
+    std::vector<std::pair<std::string_view, std::size_t>> byName(firstOfName.begin(), firstOfName.end());
+    std::ranges::sort(byName);
     std::unordered_map<std::string, std::size_t> uses;
-    for (std::size_t index = 0; index < names.size(); ++index) {
+    for (const auto& [name, index] : byName) {
         std::string& label = labels[index];
-        if (firsts[index] != index) {
-            label = labels[firsts[index]];
-            continue;
-        }
         for (std::size_t use = ++uses[label]; use > 1; use = ++uses[label]) label += fmt::format(" [{}]", use);
     }
+    for (std::size_t index = 0; index < names.size(); ++index)
+        if (firsts[index] != index) labels[index] = labels[firsts[index]];
     return labels;
+}
+
+bool couldBeLabel(std::string_view label, bool isCut, std::string_view name, Shorten shorten) {
+    const std::string lead = shorten(name) + " (";
+    if (isCut && lead.starts_with(label)) return true;
+    if (!label.starts_with(lead) || (!isCut && !label.ends_with(')'))) return false;
+    Sharer shown{.rest = label.substr(lead.size())};
+    Sharer own{.rest = name};
+    for (shown.advance(); !shown.part.empty(); shown.advance()) {
+        const auto fits = [&](std::string_view part) {
+            return isCut && shown.rest.empty() ? part.starts_with(shown.part) : part == shown.part;
+        };
+        for (own.advance(); !fits(own.part) && !fits(withoutScopes(own.part)); own.advance())
+            if (own.part.empty()) return false;
+    }
+    return true;
 }
 
 }  // namespace kt

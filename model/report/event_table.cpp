@@ -176,10 +176,8 @@ public:
         std::vector<bool> descriptors(m_trace->descriptorCount());
         for (std::size_t column = 0; column < m_columns.size(); ++column) {
             if (!isText(m_columns[column].unit)) continue;
-            const Dictionary values = dictionaryOf(column);
-            std::vector<bool> hits;
-            hits.reserve(values.cells.size());
-            for (const Cell& value : values.cells) hits.push_back(matchesFilter(value, filter));
+            Dictionary values = dictionaryOf(column);
+            const std::vector<bool> hits = matchingCells(std::move(values.cells), m_columns[column].unit, filter);
             std::vector<bool>& all = values.byTrack ? tracks : descriptors;
             for (std::size_t id = 0; id < all.size(); ++id) all[id] = all[id] || hits[values.entries[id]];
         }

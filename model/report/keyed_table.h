@@ -27,8 +27,8 @@ public:
 /// Keys for cells: numbers by value, then texts without regard to case.
 std::vector<std::optional<std::int64_t>> rankCells(std::span<const Cell> cells);
 
-/// Whether `RowQuery::filter` finds the cell.
-bool matchesFilter(const Cell& cell, std::string_view filter);
+/// Which of one column's cells `RowQuery::filter` finds.
+std::vector<bool> matchingCells(std::vector<Cell> cells, Unit unit, std::string_view filter);
 
 constexpr bool isText(Unit unit) {
     return unit == Unit::Text || unit == Unit::Name;

@@ -5,19 +5,28 @@
 
 namespace kt {
 
-NameLabels NameLabels::of(const Table& table, Shorten shorten, const Progress& progress) {
+std::vector<std::string> namesIn(const Table& table, const Progress& progress) {
     constexpr std::size_t sampleSize = 20'000;
-    NameLabels result(shorten);
+    std::unordered_set<std::string> seen;
     std::vector<std::string> names;
     for (std::size_t column = 0; column < table.columns().size(); ++column) {
         if (table.columns()[column].unit != Unit::Name) continue;
         for (std::size_t row = 0; row < table.rowCount(); row += 1 + (table.rowCount() / sampleSize)) {
-            if (progress.isCancelled()) return result;
+            if (progress.isCancelled()) return names;
             Cell cell = table.cell(row, column);
             auto* name = std::get_if<std::string>(&cell);
-            if (name != nullptr && result.m_labels.try_emplace(*name).second) names.push_back(std::move(*name));
+            if (name != nullptr && seen.insert(*name).second) names.push_back(std::move(*name));
         }
     }
+    return names;
+}
+
+NameLabels NameLabels::of(const Table& table, Shorten shorten, const Progress& progress,
+                          std::span<const std::string> otherNames) {
+    NameLabels result(shorten);
+    std::vector<std::string> names = namesIn(table, progress);
+    if (progress.isCancelled()) return result;
+    names.insert(names.end(), otherNames.begin(), otherNames.end());
     const std::vector<std::string> labels = distinctLabels(names, shorten);
     for (std::size_t index = 0; index < names.size(); ++index) result.m_labels[names[index]] = labels[index];
     result.m_taken = {labels.begin(), labels.end()};

@@ -60,14 +60,17 @@ std::string NameTotals::section(std::string_view title, std::size_t mostRows, bo
     };
     // A last row "(others)" that stood for one name would only hide it.
     const std::size_t shown = named.size() == mostRows + 1 ? named.size() : mostRows;
+    TableStyle style;
     for (std::size_t place = 0; place < named.size(); ++place) {
-        if (place < shown)
+        if (place < shown) {
             addRow(named[place]->sum, demangle(nameOf(named[place])));
-        else
-            others.add(named[place]->sum);
+            continue;
+        }
+        others.add(named[place]->sum);
+        if (named[place]->kind == EventKind::Kernel) style.otherNames.push_back(demangle(nameOf(named[place])));
     }
     if (others.count() > 0) addRow(others, "(others)");
-    return fmt::format("{}:\n{}", title, tableText(table));
+    return fmt::format("{}:\n{}", title, tableText(table, style));
 }
 
 std::string NameTotals::text() const {

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <unordered_map>
 #include <utility>
 
+#include "model/base/name_search.h"
 #include "model/base/text.h"
 #include "model/report/keyed_table.h"
 #include "model/report/row_sorter.h"
@@ -36,14 +38,25 @@ bool lessCell(const Cell& left, const Cell& right) {
     return numberOf(left) < numberOf(right);
 }
 
-RowTest matcherOf(const Table& table, std::string_view filter) {
+RowTest matcherOf(const Table& table, std::string_view filter, const Progress& progress) {
     if (filter.empty()) return {};
     if (const auto* keyed = dynamic_cast<const KeyedTable*>(&table)) return keyed->matcherOf(filter);
-    return [&table, filter](std::size_t row) {
-        for (std::size_t column = 0; column < table.columns().size(); ++column)
-            if (isText(table.columns()[column].unit) && matchesFilter(table.cell(row, column), filter)) return true;
-        return false;
-    };
+    std::vector<bool> kept(table.rowCount());
+    for (std::size_t column = 0; column < table.columns().size(); ++column) {
+        const Unit unit = table.columns()[column].unit;
+        if (!isText(unit)) continue;
+        // A table of metrics repeats a few names in very many rows.
+        std::unordered_map<Cell, std::size_t> places;
+        std::vector<std::size_t> placeOfRow;
+        for (std::size_t row = 0; row < kept.size() && !progress.isCancelled(); ++row)
+            placeOfRow.push_back(places.try_emplace(table.cell(row, column), places.size()).first->second);
+        std::vector<Cell> cells(places.size());
+        for (const auto& [cell, place] : places) cells[place] = cell;
+        const std::vector<bool> hits = matchingCells(std::move(cells), unit, filter);
+        for (std::size_t row = 0; row < placeOfRow.size(); ++row)
+            if (hits[placeOfRow[row]]) kept[row] = true;
+    }
+    return [kept = std::move(kept)](std::size_t row) { return kept[row]; };
 }
 
 Result<RowKey> keysOf(const Table& table, std::size_t column, Progress& progress) {
@@ -87,15 +100,22 @@ std::vector<std::optional<std::int64_t>> rankCells(std::span<const Cell> cells) 
     return ranks;
 }
 
-bool matchesFilter(const Cell& cell, std::string_view filter) {
-    const std::string* text = std::get_if<std::string>(&cell);
-    return text != nullptr && containsIgnoringCase(*text, filter);
+std::vector<bool> matchingCells(std::vector<Cell> cells, Unit unit, std::string_view filter) {
+    std::vector<std::string> texts(cells.size());
+    for (std::size_t index = 0; index < cells.size(); ++index)
+        if (auto* text = std::get_if<std::string>(&cells[index])) texts[index] = std::move(*text);
+    if (unit == Unit::Name) return namesHolding(texts, filter);
+    std::vector<bool> hits;
+    hits.reserve(texts.size());
+    for (const std::string& text : texts) hits.push_back(containsIgnoringCase(text, filter));
+    return hits;
 }
 
 Result<std::vector<std::uint32_t>> orderRows(const Table& table, const RowQuery& query, Progress& progress) {
     const std::size_t rows = table.rowCount();
     if (rows > std::numeric_limits<std::uint32_t>::max()) return fail("cannot order more than 4 billion rows");
-    const RowTest keep = matcherOf(table, query.filter);
+    const RowTest keep = matcherOf(table, query.filter, progress);
+    if (progress.isCancelled()) return cancelled();
     if (!query.sortColumn) return filterRows(rows, keep, progress);
     const Result<RowKey> key = keysOf(table, *query.sortColumn, progress);
     if (!key) return fail(key.error());

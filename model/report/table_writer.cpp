@@ -77,12 +77,12 @@ void appendJsonRow(std::string& out, const Table& table, std::size_t row) {
 /// Columns for a terminal. Names come last, where their length disturbs nothing.
 class TerminalLayout {
 public:
-    TerminalLayout(const Table& table, bool wide, const Progress& progress)
+    TerminalLayout(const Table& table, const TableStyle& style, const Progress& progress)
         : m_table(table),
-          m_wide(wide),
-          m_labels(wide ? NameLabels(shortName) : NameLabels::of(table, shortName, progress)) {
+          m_wide(style.wide),
+          m_labels(m_wide ? NameLabels(shortName) : NameLabels::of(table, shortName, progress, style.otherNames)) {
         for (std::size_t column = 0; column < table.columns().size(); ++column)
-            if (wide || !table.columns()[column].secondary)
+            if (m_wide || !table.columns()[column].secondary)
                 m_shown.push_back({column, textWidth(table.columns()[column].title)});
         std::ranges::stable_partition(m_shown,
                                       [&](const Shown& it) { return table.columns()[it.column].unit != Unit::Name; });
@@ -167,7 +167,7 @@ Status writeTable(const Table& table, const TableStyle& style, const WriteBytes&
     std::string out;
     std::optional<TerminalLayout> layout;
     switch (style.format) {
-    case OutputFormat::Table: layout.emplace(table, style.wide, progress).appendHeader(out); break;
+    case OutputFormat::Table: layout.emplace(table, style, progress).appendHeader(out); break;
     case OutputFormat::Csv: appendCsvHeader(out, table); break;
     case OutputFormat::Json: out += '['; break;
     }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "model/base/progress.h"
 #include "model/base/result.h"
@@ -16,6 +17,8 @@ enum class OutputFormat : std::uint8_t { Table, Csv, Json };
 struct TableStyle {
     OutputFormat format = OutputFormat::Table;
     bool wide = false;  ///< For terminal tables: full names, and secondary columns too.
+    /// The names of rows that were left out. With them, a label means the same however many rows are shown.
+    std::vector<std::string> otherNames;
 };
 
 /// In characters. Prose among numbers, such as Nsight Compute's advice, must not make their column wider than this.

@@ -28,7 +28,9 @@ TEST(DistinctLabels, ShowScopesOnlyWhereTheyAreTheDifference) {
 }
 
 TEST(DistinctLabels, NumberWhatNoPartTellsApart) {
-    EXPECT_THAT(labelsOf({"f(a<b>, c)", "f [2]", "f(a<b, c>)"}), ElementsAre("f", "f [2]", "f [2] [2]"));
+    EXPECT_THAT(labelsOf({"f(a<b>, c)", "f [2]", "f(a<b, c>)"}), ElementsAre("f [2] [2]", "f [2]", "f"));
+    EXPECT_THAT(labelsOf({"f(a<b, c>)", "f(a<b>, c)"}), ElementsAre("f", "f [2]"));
+    EXPECT_THAT(labelsOf({"f(a<b>, c)", "f(a<b, c>)"}), ElementsAre("f [2]", "f"));
 }
 
 }  // namespace
