@@ -6,7 +6,7 @@
 
 #include "model/analysis/graph/path_walker.h"
 #include "model/analysis/host_activity.h"
-#include "model/analysis/naming.h"
+#include "model/analysis/kernel_labels.h"
 #include "model/base/read_ahead.h"
 #include "model/trace/pauses.h"
 
@@ -131,8 +131,7 @@ IdleSummary summarizeIdleGaps(const DependencyGraph& graph) {
             gap.cause <= GapCause::SlowLaunches && !culprit.isWork() && graph.gapBeforeNs(culprit) > culprit.ownNs;
         if (inHostCode) detail = host.activityBefore(culprit).text();
         if (detail.empty())
-            detail =
-                (inHostCode || gap.cause >= GapCause::Dispatch ? "before " : "") + briefName(graph.descriptor(culprit));
+            detail = (inHostCode || gap.cause >= GapCause::Dispatch ? "before " : "") + briefName(graph, culprit);
     }
     return summary;
 }

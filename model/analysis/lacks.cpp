@@ -120,6 +120,10 @@ bool pausesInPart(const DependencyGraph& graph) {
 
 }  // namespace
 
+bool judgesCoalescing(const Trace& trace) {
+    return !takeMetricCensus(trace).withCoalescing.empty();
+}
+
 std::vector<Lack> findLacks(const DependencyGraph& graph) {
     const Trace& trace = *graph.trace;
     const Census census = takeCensus(graph);
@@ -135,7 +139,8 @@ std::vector<Lack> findLacks(const DependencyGraph& graph) {
          "all figures are sums over the recorded stretches, each from its first GPU work to its last");
     lack(pausesInPart(graph), "a pause of the GPUs that went on recording",
          "their time is cut where the others paused, so a gap that reaches across is misjudged; analyse them apart");
-    lack(!graph.run, "a timeline of GPU work", "there is no run to measure savings, idle time or steps against");
+    lack(!graph.run, graph.missesAllWork() ? "GPU work in the chosen span" : "a timeline of GPU work",
+         "there is no run to measure savings, idle time or steps against");
     lack(graph.run && !timed, "measured start times",
          "only single kernels are judged, and a saving is the kernel time saved; record a timeline for the rest");
     if (graph.run && timed) {

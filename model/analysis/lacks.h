@@ -8,4 +8,7 @@ namespace kt {
 
 std::vector<Lack> findLacks(const DependencyGraph& graph);
 
+/// Whether the metrics of some kernel tell how well its accesses coalesce.
+bool judgesCoalescing(const Trace& trace);
+
 }  // namespace kt

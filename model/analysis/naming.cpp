@@ -31,7 +31,8 @@ void dropParameters(std::string& name) {
 
 std::string briefName(const Descriptor& descriptor) {
     if (descriptor.kind == EventKind::ApiCall) return std::string(plainApiName(descriptor.name));
-    return elide(descriptor.kind == EventKind::Kernel ? shortName(descriptor.name) : displayName(descriptor), 80);
+    return elide(descriptor.kind == EventKind::Kernel ? shortName(descriptor.name) : displayName(descriptor),
+                 longestBriefName);
 }
 
 std::string withoutCounter(std::string_view name) {

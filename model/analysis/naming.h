@@ -1,11 +1,14 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 
 #include "model/trace/descriptor.h"
 
 namespace kt {
+
+inline constexpr std::size_t longestBriefName = 80;
 
 /// For use in a sentence: a kernel's short name, a call's name without suffixes, or any other name cut to length.
 std::string briefName(const Descriptor& descriptor);

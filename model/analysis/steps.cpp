@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "model/analysis/graph/path_walker.h"
+#include "model/analysis/kernel_labels.h"
 #include "model/analysis/median.h"
 #include "model/analysis/naming.h"
 #include "model/base/read_ahead.h"
@@ -232,7 +233,7 @@ private:
                           withLast * double(usual.busyNs) / double(std::max<std::int64_t>(m_sums.back().busyNs, 1))})};
         if (cut.coverage < 0.5) return {};
         const auto kernelAt = [&](std::size_t at) -> const Node& { return m_graph.nodes[m_kernels[at]]; };
-        cut.steps.name = briefName(m_graph.descriptor(kernelAt(positions.front())));
+        cut.steps.name = briefName(m_graph, kernelAt(positions.front()));
         for (std::size_t index = 0; index < positions.size(); index += stride) {
             const std::size_t last = std::min(positions[index] + usual.length, m_kernels.size()) - 1;
             const TimeSpan span{kernelAt(positions[index]).startNs, kernelAt(last).endNs};

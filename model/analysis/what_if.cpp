@@ -9,6 +9,8 @@
 
 #include "model/analysis/graph/rendezvous.h"
 #include "model/analysis/graph/replayer.h"
+#include "model/analysis/kernel_labels.h"
+#include "model/base/name_search.h"
 #include "model/base/names.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
@@ -17,27 +19,20 @@ namespace kt {
 namespace {
 
 std::vector<NameId> kernelsCalled(const DependencyGraph& graph, std::string_view wanted) {
-    const Trace& trace = *graph.trace;
-    std::vector<bool> isKernel(trace.nameCount());
-    for (const Node& node : graph.nodes)
-        if (node.kind == EventKind::Kernel) isKernel[indexOf(trace.nameId(node.descriptor))] = true;
-    std::vector<NameId> exact;
-    std::vector<NameId> partial;
-    for (std::uint32_t index = 0; index < isKernel.size(); ++index) {
-        if (!isKernel[index]) continue;
-        const std::string_view name = trace.name(NameId{index});
-        const std::string full = demangle(name);
-        if (name == wanted || full == wanted || shortName(name) == wanted) exact.push_back(NameId{index});
-        if (!wanted.empty() && containsIgnoringCase(full, wanted)) partial.push_back(NameId{index});
-    }
-    return exact.empty() ? partial : exact;
+    const std::vector<NameId> ids = kernelsOf(graph);
+    std::vector<std::string> names;
+    names.reserve(ids.size());
+    for (const NameId id : ids) names.push_back(demangle(graph.trace->name(id)));
+    const std::vector<bool> called = namesCalled(names, demangle(wanted));
+    std::vector<NameId> chosen;
+    for (std::size_t index = 0; index < ids.size(); ++index)
+        if (called[index]) chosen.push_back(ids[index]);
+    return chosen;
 }
 
 }  // namespace
 
 std::string WhatIf::sentence() const {
-    const std::string subject =
-        kernels.size() == 1 ? elide(shortName(kernels.front()), 80) : countOf(kernels.size(), "kernel");
     const std::int64_t changeNs = std::abs(runNs - newRunNs);
     return fmt::format("If {} ({}, {}) ran {} times as fast, the run would take {} instead of {}: {} ({}) {}.", subject,
                        countOf(launches, "launch", "launches"), formatDuration(kernelNs), formatNumber(speedUp),
@@ -51,6 +46,7 @@ Result<WhatIf> whatIf(const DependencyGraph& graph, std::string_view kernel, dou
     const Trace& trace = *graph.trace;
     if (!std::isfinite(speedUp) || speedUp < smallestFactor)
         return fail(fmt::format("a speed-up must be a number from {} up, such as 2 for twice as fast", smallestFactor));
+    if (graph.missesAllWork()) return fail("a what-if needs GPU work, and the chosen span has none");
     if (!graph.run || trace.timeBase() != TimeBase::Measured)
         return fail("a what-if needs a timeline of GPU work with measured start times, and this trace has none");
     WhatIf answer{.speedUp = speedUp, .runNs = graph.run->durationNs()};
@@ -58,7 +54,9 @@ Result<WhatIf> whatIf(const DependencyGraph& graph, std::string_view kernel, dou
     for (const NameId name : kernelsCalled(graph, kernel)) {
         chosen[indexOf(name)] = true;
         answer.kernels.push_back(demangle(trace.name(name)));
+        answer.subject = briefKernelName(graph, trace.name(name));
     }
+    if (answer.kernels.size() > 1) answer.subject = countOf(answer.kernels.size(), "kernel");
     if (answer.kernels.empty())
         return fail(
             fmt::format("no kernel's name holds \"{}\"; kerneltrail stats lists the kernels", printable(kernel)));
@@ -78,7 +76,8 @@ Result<WhatIf> whatIf(const DependencyGraph& graph, std::string_view kernel, dou
 Result<WhatIf> whatIf(const DependencyGraph& graph, std::string_view question) {
     const std::size_t cut = question.rfind('=');
     // Some tools write a template's argument as "int=4", but then the name goes on.
-    if (cut == std::string_view::npos || question.find_first_of(">)", cut) != std::string_view::npos)
+    if (cut == std::string_view::npos || question.find_first_of(">)", cut) != std::string_view::npos ||
+        question.ends_with("..."))
         return whatIf(graph, question, 2);
     std::string_view factor = question.substr(cut + 1);
     if (factor.ends_with('x')) factor.remove_suffix(1);

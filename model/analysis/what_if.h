@@ -12,6 +12,7 @@ namespace kt {
 /// The run, with some kernels made faster.
 struct WhatIf {
     std::vector<std::string> kernels;  ///< Demangled.
+    std::string subject;               ///< The kernel's label, or how many there are.
     double speedUp = 2;
     std::uint64_t launches = 0;
     std::int64_t kernelNs = 0;  ///< As recorded.
@@ -21,7 +22,7 @@ struct WhatIf {
     std::string sentence() const;
 };
 
-/// `kernel` is a name, in full or short; failing that, a part of some names. A speed-up under 1 slows down.
+/// `kernel` is a mangled name, or anything that `namesCalled` takes. A speed-up under 1 slows down.
 Result<WhatIf> whatIf(const DependencyGraph& graph, std::string_view kernel, double speedUp);
 /// The same from "NAME", which means twice as fast, or "NAME=FACTOR".
 Result<WhatIf> whatIf(const DependencyGraph& graph, std::string_view question);

@@ -87,5 +87,10 @@ TEST(UncoalescedFinding, NeedsNoDuration) {
     EXPECT_THAT(analysis["lacks"].dump(), HasSubstr("timed launches"));
 }
 
+TEST_F(KernelFindings, SaysWhatAveragedMetricsLetItCheck) {
+    EXPECT_THAT(kerneltrail({"analyze", corpusPath("nvprof/metrics-csv-all.csv")}).out,
+                HasSubstr("Only coalescing could be checked"));
+}
+
 }  // namespace
 }  // namespace kt::test

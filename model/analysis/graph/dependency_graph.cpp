@@ -8,6 +8,7 @@
 #include "model/analysis/graph/edge_finder.h"
 #include "model/analysis/graph/rendezvous.h"
 #include "model/analysis/graph/thread_order.h"
+#include "model/analysis/kernel_labels.h"
 #include "model/base/merge_tree.h"
 #include "model/base/read_ahead.h"
 #include "model/base/slab_memory.h"
@@ -217,9 +218,9 @@ const Rendezvous* DependencyGraph::rendezvousOf(NodeId kernel) const {
     return found != rendezvous.end() && found->kernel == kernel ? &*found : nullptr;
 }
 
-std::int64_t DependencyGraph::pausedNs(TimeSpan span) const {
+std::int64_t DependencyGraph::pausedNs(TimeSpan whole) const {
     if (!run) return 0;
-    const TimeSpan part{std::max(span.startNs, run->startNs), std::min(span.endNs, run->endNs)};
+    const TimeSpan part{std::max(whole.startNs, run->startNs), std::min(whole.endNs, run->endNs)};
     return part.durationNs() > 0 ? part.durationNs() - recorded.coveredNs(part) : 0;
 }
 
@@ -231,6 +232,7 @@ Result<DependencyGraphPtr> buildDependencyGraph(const TracePtr& trace, TimeSpan 
     if (trace->eventCount() >= noNode / 4) return fail("the trace has too many events to analyse");
     auto graph = std::make_shared<DependencyGraph>();
     graph->trace = trace;
+    graph->span = span;
     graph->cuts = StretchCuts(*trace);
     graph->stretches.resize(graph->cuts.stretchCount());
     for (std::uint32_t index = 0; index < trace->trackCount(); ++index)
@@ -241,6 +243,7 @@ Result<DependencyGraphPtr> buildDependencyGraph(const TracePtr& trace, TimeSpan 
         if (!collector.collect(progress)) return cancelled();
     }
     findRendezvous(*graph, linkPartners(*graph));
+    graph->kernelLabels = labelKernels(*graph);
     measureRun(*graph);
     orderThreads(*graph);
     separateStretches(*graph);

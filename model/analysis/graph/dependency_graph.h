@@ -5,9 +5,12 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/analysis/coverage.h"
@@ -92,7 +95,8 @@ struct Stretch {
 /// Immutable. About 80 bytes for each call and each piece of GPU work.
 struct DependencyGraph {
     TracePtr trace;
-    std::vector<Node> nodes;  ///< Each after all that it depends on, which is nearly the order of time.
+    TimeSpan span = TimeSpan::all();  ///< The part of the trace that was asked for.
+    std::vector<Node> nodes;          ///< Each after all that it depends on, which is nearly the order of time.
     std::vector<Edge> edges;
     std::vector<Rendezvous> rendezvous;  ///< By kernel.
     TypicalTimes typical;
@@ -102,7 +106,10 @@ struct DependencyGraph {
     Coverage recorded;               ///< The runs of the stretches.
     std::size_t callCount = 0;
     std::vector<DeviceId> deviceOfTrack;
+    std::map<std::string_view, std::string> kernelLabels;  ///< By name in the trace; see `briefKernelName`.
 
+    /// Whether the trace has GPU work, but none in `span`.
+    bool missesAllWork() const { return !run && span != TimeSpan::all() && trace->gpuSpan(); }
     /// The first one is the one that was met last.
     std::span<const Edge> edgesOf(const Node& node) const { return {edges.data() + node.firstEdge, node.edgeCount}; }
     /// Null for any other node.
@@ -121,7 +128,7 @@ struct DependencyGraph {
         return stretches.size() == 1 ? 0 : cuts.stretchAt(node.isWork() ? submittedNs(node) : node.startNs);
     }
     /// The part of a span that lies between the GPU work of two stretches.
-    std::int64_t pausedNs(TimeSpan span) const;
+    std::int64_t pausedNs(TimeSpan whole) const;
 };
 
 using DependencyGraphPtr = std::shared_ptr<const DependencyGraph>;

@@ -7,7 +7,7 @@
 
 #include "model/analysis/graph/path_walker.h"
 #include "model/analysis/graph/rendezvous.h"
-#include "model/analysis/naming.h"
+#include "model/analysis/kernel_labels.h"
 #include "model/base/units.h"
 #include "model/trace/labels.h"
 
@@ -29,7 +29,7 @@ Wait waitOfWork(const DependencyGraph& graph, const Node& work) {
     if (work.edgeCount == 0) return {"nothing that the trace shows", std::nullopt, false};
     const Edge& edge = graph.edgesOf(work).front();
     const Node& source = graph.nodes[edge.from];
-    const std::string name = briefName(graph.descriptor(source));
+    const std::string name = briefName(graph, source);
     const std::int64_t lagNs = work.startNs - source.endNs;
     if (lagNs > unexplainedNs)
         return {fmt::format("something unexplained, for {} after {}", formatDuration(lagNs), name), source.event(),
@@ -46,17 +46,16 @@ Wait waitOfCall(const DependencyGraph& graph, const Node& call) {
     if (call.ownNs < call.durationNs()) {
         const Edge& edge = graph.edgesOf(call).front();
         const Node& source = graph.nodes[edge.from];
-        return {fmt::format("{} {}, for {}", briefName(graph.descriptor(source)), reason(edge.kind),
+        return {fmt::format("{} {}, for {}", briefName(graph, source), reason(edge.kind),
                             formatDuration(call.durationNs() - call.ownNs)),
                 source.event()};
     }
     if (call.previous == noNode) return {"nothing: it is the first call"};
     const Node& before = graph.nodes[call.previous];
-    return {
-        fmt::format("{} of host code after {}{}", formatDuration(std::max<std::int64_t>(graph.gapBeforeNs(call), 0)),
-                    briefName(graph.descriptor(before)),
-                    before.track == call.track ? "" : " on " + trackLabel(*graph.trace, before.track)),
-        before.event()};
+    return {fmt::format("{} of host code after {}{}",
+                        formatDuration(std::max<std::int64_t>(graph.gapBeforeNs(call), 0)), briefName(graph, before),
+                        before.track == call.track ? "" : " on " + trackLabel(*graph.trace, before.track)),
+            before.event()};
 }
 
 }  // namespace

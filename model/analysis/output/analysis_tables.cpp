@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "model/analysis/lacks.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
 #include "model/report/duration_sum.h"
@@ -137,6 +138,7 @@ TablePtr outliersTable(const Analysis& analysis, std::size_t mostRows) {
 }
 
 std::string runSentence(const Analysis& analysis) {
+    if (analysis.graph->missesAllWork()) return "The chosen span has no GPU work.";
     if (!analysis.run) return "This trace has no measured timeline of GPU work.";
     std::int64_t busyNs = 0;
     TimeSpan seen{analysis.run->endNs, analysis.run->startNs};
@@ -161,6 +163,10 @@ std::string runSentence(const Analysis& analysis) {
 
 std::string noFindingsSentence(const Analysis& analysis) {
     if (analysis.run) return "Nothing that was checked would save 1% of the run.";
+    if (analysis.graph->missesAllWork()) return "There is no GPU work to check here; choose a wider span.";
+    if (analysis.kernels.empty() && analysis.graph->span == TimeSpan::all() && judgesCoalescing(analysis.trace()))
+        return "Only coalescing could be checked, since this trace has metrics and no single launches. It showed "
+               "nothing that matters.";
     if (analysis.kernels.empty()) return "Nothing could be checked: this trace has no single launches.";
     return "Most checks need GPU work with measured start times. The others found nothing.";
 }
@@ -203,6 +209,13 @@ std::string placeText(const Analysis& analysis, const Finding& finding) {
     std::string text = finding.range.empty() ? "" : fmt::format("in \"{}\", ", elide(finding.range, 80));
     text += "at " + formatDuration(finding.span->startNs - analysis.trace().originNs());
     return finding.span->durationNs() == 0 ? text : text + " for " + formatDuration(finding.span->durationNs());
+}
+
+std::vector<std::string> kernelNames(const Analysis& analysis) {
+    std::vector<std::string> names;
+    names.reserve(analysis.kernels.size());
+    for (const KernelShare& kernel : analysis.kernels) names.push_back(kernel.name);
+    return names;
 }
 
 }  // namespace kt

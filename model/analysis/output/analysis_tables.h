@@ -6,6 +6,7 @@
 #include <limits>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "model/analysis/analysis.h"
 #include "model/report/table.h"
@@ -35,5 +36,8 @@ std::string lackSentence(const Lack& lack);
 std::string savingText(const Analysis& analysis, const Finding& finding);
 /// `in "load", from 1.2 s to 1.4 s`; empty where it has no place.
 std::string placeText(const Analysis& analysis, const Finding& finding);
+
+/// For `TableStyle::otherNames`.
+std::vector<std::string> kernelNames(const Analysis& analysis);
 
 }  // namespace kt

@@ -62,11 +62,11 @@ std::string paragraph(std::string_view text, std::string_view style = {}) {
     return fmt::format("<p{}>{}</p>\n", style.empty() ? "" : fmt::format(" class=\"{}\"", style), escapeHtml(text));
 }
 
-std::string tableHtml(const TablePtr& table) {
+std::string tableHtml(const TablePtr& table, std::span<const std::string> otherNames = {}) {
     if (table->rowCount() == 0) return "";
     const auto columns = table->columns();
     const auto alignment = [](const Column& column) { return column.unit > Unit::Name ? " class=\"number\"" : ""; };
-    NameLabels labels = NameLabels::of(*table, shortName, Progress());
+    NameLabels labels = NameLabels::of(*table, shortName, Progress(), otherNames);
     std::string html = "<table><tr>";
     for (const Column& column : columns)
         if (!column.secondary) html += fmt::format("<th{}>{}</th>", alignment(column), escapeHtml(column.title));
@@ -165,6 +165,7 @@ std::string analysisHtml(const Analysis& analysis, std::span<const WhatIf> whatI
     html += paragraph(runSentence(analysis));
     for (const Notice& notice : trace.notices())
         if (notice.severity == Severity::Warning) html += paragraph("Warning: " + notice.message);
+    const std::vector<std::string> kernels = kernelNames(analysis);
     html += tableHtml(breakdownTable(trace, analysis.devices));
 
     const Findings& findings = analysis.findings;
@@ -180,10 +181,10 @@ std::string analysisHtml(const Analysis& analysis, std::span<const WhatIf> whatI
     for (const WhatIf& answer : whatIfs) answers += paragraph(answer.sentence());
     section("What if", answers);
     if (!analysis.startUp.rows.empty())
-        section("Start-up", paragraph(startUpSentence(analysis)) + tableHtml(pathTable(analysis.startUp, 6)) +
+        section("Start-up", paragraph(startUpSentence(analysis)) + tableHtml(pathTable(analysis.startUp, 6), kernels) +
                                 findingsHtml(analysis, findings.startUp));
-    section("Critical path", tableHtml(pathTable(analysis.path, mostRows)));
-    section("Kernels that matter", tableHtml(kernelSharesTable(analysis, mostRows)));
+    section("Critical path", tableHtml(pathTable(analysis.path, mostRows), kernels));
+    section("Kernels that matter", tableHtml(kernelSharesTable(analysis, mostRows), kernels));
     section("Idle GPU", tableHtml(idleCausesTable(analysis)) + tableHtml(longestGapsTable(analysis, 10)));
     if (analysis.steps)
         section("Steps", paragraph(stepsSentence(*analysis.steps)) + stepsChart(*analysis.steps) +

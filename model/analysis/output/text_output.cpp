@@ -8,13 +8,16 @@
 #include "model/analysis/output/analysis_tables.h"
 #include "model/analysis/output/json_output.h"
 #include "model/base/text.h"
+#include "model/report/name_labels.h"
 
 namespace kt {
 namespace {
 
 class Page {
 public:
-    explicit Page(const TableStyle& style) : m_style(style) {}
+    Page(const TableStyle& style, std::vector<std::string> names) : m_style(style) {
+        m_style.otherNames = std::move(names);
+    }
 
     void heading(std::string_view title) { m_text += fmt::format("\n{}\n{}\n", title, std::string(title.size(), '-')); }
     void blank() { m_text += '\n'; }
@@ -37,7 +40,7 @@ public:
     std::string take() { return std::move(m_text); }
 
 private:
-    const TableStyle& m_style;
+    TableStyle m_style;
     std::string m_text;
 };
 
@@ -67,7 +70,7 @@ std::string analysisText(const Analysis& analysis, std::span<const WhatIf> whatI
     if (style.format == OutputFormat::Json) return analysisJson(analysis, whatIfs);
     if (style.format == OutputFormat::Csv) return tableText(*findingsTable(analysis, analysis.findings.main), style);
     const auto rows = [&](std::size_t count) { return style.wide ? allRows : count; };
-    Page page(style);
+    Page page(style, kernelNames(analysis));
     page.paragraph(runSentence(analysis));
     if (!whatIfs.empty()) page.heading("What if");
     for (const WhatIf& answer : whatIfs) page.paragraph(answer.sentence());
@@ -109,7 +112,7 @@ std::string diffText(const Diff& diff, const std::optional<GateOutcome>& gate, c
     if (style.format == OutputFormat::Json) return diffJson(diff, gate);
     if (style.format == OutputFormat::Csv) return tableText(*diffTable(diff), style);
     constexpr std::size_t mostRows = 25;
-    Page page(style);
+    Page page(style, namesIn(*diffTable(diff), Progress()));
     page.paragraph(diffHeadline(diff));
     if (!diff.unfit.empty()) page.paragraph(fmt::format("Take care: {}.", diff.unfit));
     for (const std::string& note : diff.notes) page.paragraph(note);

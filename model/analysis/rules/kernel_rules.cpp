@@ -11,9 +11,8 @@
 #include "model/analysis/kernel/coalescing.h"
 #include "model/analysis/kernel/kernel_profile.h"
 #include "model/analysis/kernel/occupancy.h"
-#include "model/analysis/naming.h"
+#include "model/analysis/kernel_labels.h"
 #include "model/analysis/rules/rules.h"
-#include "model/base/names.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
 
@@ -63,22 +62,26 @@ Finding accessFinding(const std::string& kernel, const Counters& counters) {
 class CounterBook {
 public:
     /// Kernels that have counters and no timed events go straight to `found`.
-    CounterBook(const Trace& trace, Candidates& found) {
+    CounterBook(const DependencyGraph& graph, Candidates& found) {
+        const Trace& trace = *graph.trace;
         if (trace.metrics().empty()) return;
         Progress progress;
         std::map<std::string_view, std::size_t> untimed;  // Positions in `found`.
         for (const KernelSubject& subject : kernelSubjects(trace, progress).value_or(std::vector<KernelSubject>{})) {
             if (subject.metrics.empty() || isCommunication(subject.kernel)) continue;
             const Counters counters = countersOf(kernelFacts(subject.metrics));
-            if (!subject.event) {
-                if (counters.uncoalesced() && !subject.launch) found.push_back(fromSummary(trace, subject, counters));
-                continue;
-            }
-            if (counters.uncoalesced() && trace.descriptor(subject.event->event).durationUnknown) {
+            const bool inSpan =
+                subject.event ? subject.event->event.overlaps(graph.span) : graph.span == TimeSpan::all();
+            const bool isTimed = subject.event && !trace.descriptor(subject.event->event).durationUnknown;
+            if (!subject.event && !subject.launch) {
+                if (counters.uncoalesced() && inSpan) found.push_back(fromSummary(graph, subject, counters));
+            } else if (counters.uncoalesced() && inSpan && !isTimed) {
                 const auto [entry, isNew] = untimed.try_emplace(subject.kernel, found.size());
-                if (isNew) found.push_back({.finding = accessFinding(shortName(subject.kernel), counters)});
+                if (isNew)
+                    found.push_back({.finding = accessFinding(briefKernelName(graph, subject.kernel), counters)});
                 ++found[entry->second].finding.count;
             }
+            if (!subject.event) continue;
             if (subject.launch) m_byLaunch[{subject.event->track, subject.event->event.startNs}] = counters;
             // Launches that were not measured are given the benefit of the doubt.
             Counters& best =
@@ -96,9 +99,9 @@ public:
     }
 
 private:
-    static Candidate fromSummary(const Trace& trace, const KernelSubject& subject, const Counters& counters) {
-        Candidate candidate{.finding = accessFinding(shortName(subject.kernel), counters)};
-        for (const Summary& summary : trace.summaries()) {
+    static Candidate fromSummary(const DependencyGraph& graph, const KernelSubject& subject, const Counters& counters) {
+        Candidate candidate{.finding = accessFinding(briefKernelName(graph, subject.kernel), counters)};
+        for (const Summary& summary : graph.trace->summaries()) {
             if (summary.kind != EventKind::Kernel || summary.name != subject.kernel) continue;
             candidate.finding.count = summary.count;
             if (summary.totalNs) candidate.finding.savingNs = scaled(*summary.totalNs, 1 - counters.coalescedShare());
@@ -165,7 +168,7 @@ void describe(const Scope& scope, const CounterBook& book, KernelCandidates& ker
         if (candidate->instances.empty()) continue;
         const Node& worst =
             scope[std::ranges::max_element(candidate->instances, {}, &Candidate::Instance::weightNs)->node];
-        const std::string name = briefName(scope.graph.descriptor(worst));
+        const std::string name = briefName(scope.graph, worst);
         const Counters* counters = book.of(scope.trace(), worst);
         const Fit fit = fitOf(scope, worst, counters);
         if (candidate == &kernel.grid) {
@@ -218,7 +221,7 @@ void findSlowKernels(const Scope& scope, Candidates& found) {
     constexpr std::int64_t worthTuningNs = 20'000;
     // Kernels without events belong to no part of the graph, so only its last part reports them.
     Candidates elsewhere;
-    const CounterBook book(scope.trace(), scope.last == scope.graph.nodes.size() ? found : elsewhere);
+    const CounterBook book(scope.graph, scope.last == scope.graph.nodes.size() ? found : elsewhere);
     std::map<NameId, KernelCandidates> kernels;
     std::unordered_map<std::uint64_t, Fit> fits;
     for (const NodeId id : scope.ids()) {

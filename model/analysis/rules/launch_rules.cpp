@@ -9,7 +9,7 @@
 #include "model/analysis/graph/path_walker.h"
 #include "model/analysis/host_activity.h"
 #include "model/analysis/idle_gaps.h"
-#include "model/analysis/naming.h"
+#include "model/analysis/kernel_labels.h"
 #include "model/analysis/rules/rules.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
@@ -215,7 +215,7 @@ void findIdleGpu(const Scope& scope, Candidates& found) {
                                  activity.asleep ? "asleep or blocked" : "busy", place.empty() ? "" : " ", place),
             .evidence = fmt::format("{}, while the host {} {}.", gapEvidence(candidate),
                                     activity.asleep ? "was asleep or blocked" : "ran its own code",
-                                    where.empty() ? "before " + briefName(graph.descriptor(scope[worst])) : where),
+                                    where.empty() ? "before " + briefName(graph, scope[worst]) : where),
             .advice =
                 "Do that work while the GPU is busy: launch first and wait last, prepare the next input on "
                 "another thread, or move the work to the GPU."};

@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include "model/analysis/naming.h"
+#include "model/analysis/kernel_labels.h"
 #include "model/analysis/rules/rules.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
@@ -29,7 +29,7 @@ void findLateLoading(const Scope& scope, Candidates& found) {
             fmt::format("{} took {}{} {} {}.", countOf(candidate.instances.size(), "slow load"),
                         formatDuration(candidate.weightNs), candidate.instances.size() > 1 ? ". The longest was" : ":",
                         longest.firstUse ? "the first launch of" : "a call of",
-                        briefName(scope.graph.descriptor(longest.firstUse ? scope[longest.partner] : longest))),
+                        briefName(scope.graph, longest.firstUse ? scope[longest.partner] : longest)),
         .advice =
             "Build for this GPU's architecture, so that the driver need not compile PTX. Launch each kernel once "
             "beforehand, or set CUDA_MODULE_LOADING=EAGER. Part of this time may be the profiler's own.",
