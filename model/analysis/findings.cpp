@@ -13,6 +13,7 @@
 #include "model/analysis/host_activity.h"
 #include "model/analysis/naming.h"
 #include "model/analysis/rules/rules.h"
+#include "model/trace/span_records.h"
 
 namespace kt {
 namespace {
@@ -129,7 +130,7 @@ std::vector<Part> partsOf(const DependencyGraph& graph, std::optional<std::int64
         for (const Node& node : graph.nodes) wholeNs += node.isWork() ? node.ownNs : 0;
     }
     std::int64_t worthNs = wholeNs / 100;
-    for (const Summary& summary : graph.trace->summaries())
+    for (const Summary& summary : summariesIn(*graph.trace, graph.span))
         if (!graph.run && isGpuWork(summary.kind)) worthNs += summary.totalNs.value_or(0) / 100;
     const NodeId first = firstWhere([](const Node& node) { return node.isWork() || node.partner != noNode; });
     const auto end = NodeId(graph.nodes.size());
@@ -199,7 +200,7 @@ Result<Findings> findProblems(const DependencyGraph& graph, std::optional<std::i
     for (std::future<void>& worker : workers) worker.get();
     if (progress.isCancelled()) return cancelled();
 
-    if (auto leak = findLeaks(*graph.trace)) byRule.back().main.push_back(std::move(*leak));
+    if (auto leak = findLeaks(*graph.trace, graph.span)) byRule.back().main.push_back(std::move(*leak));
     Findings findings;
     for (const auto list : {&Findings::main, &Findings::startUp, &Findings::folded}) {
         for (Findings& some : byRule) std::ranges::move(some.*list, std::back_inserter(findings.*list));

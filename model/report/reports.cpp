@@ -69,6 +69,11 @@ std::string_view whyNoRows(const Report& report, const Trace& trace) {
     if (name == "memory" && trace.collected(Feature::Allocations)) return "No allocations here.";
     if (name == "unified-memory" && trace.collected(Feature::UnifiedMemory))
         return "No migrations or page faults here.";
+    if (name == "breakdown" && trace.gpuSpan() && trace.timeBase() == TimeBase::Measured)
+        return "The chosen span has no GPU work.";
+    if (name == "ranges" && trace.eventCount(EventKind::Range) > 0) return "The chosen span has no ranges.";
+    if (name == "operators" && trace.eventCount(EventKind::Operator) > 0) return "The chosen span has no operators.";
+    if (name == "never-freed" && trace.collected(Feature::Allocations)) return "Every allocation made here was freed.";
     if (name == "metrics" && !trace.metrics().empty()) return "No launch here was measured.";
     return report.whenEmpty;
 }

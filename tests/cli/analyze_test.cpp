@@ -106,7 +106,7 @@ TEST_F(Analyze, FindsASlowFirstLaunch) {
 }
 
 TEST_F(Analyze, GivesNoAllClearForAFileOfTotals) {
-    EXPECT_THAT(kerneltrail({"analyze", corpusPath("nvprof/metrics-csv-all.csv")}).out,
+    EXPECT_THAT(kerneltrail({"analyze", corpusPath("nsys/gpu-kern-sum-pytorch.csv")}).out,
                 HasSubstr("Nothing could be checked"));
 }
 
@@ -228,6 +228,18 @@ TEST(AnalyzeHtml, IsSelfContainedAndEscapesNames) {
     EXPECT_EQ(readFile(trace), before);
     EXPECT_THAT(kerneltrail({"analyze", trace, "--html", folder.file("no/report.html")}).err,
                 HasSubstr("No such file"));
+}
+
+TEST(IdleSpan, IsSaidToHaveNoGpuWork) {
+    const auto within = [](std::vector<std::string> arguments) {
+        arguments.insert(arguments.end(), {sourcePath("resources/tour.ktrace"), "--from", "546ms", "--to", "560ms"});
+        const Outcome outcome = kerneltrail(arguments);
+        return outcome.out + outcome.err;
+    };
+    EXPECT_THAT(within({"analyze"}), testing::AllOf(HasSubstr("The chosen span has no GPU work."),
+                                                    Not(HasSubstr("never freed")), Not(HasSubstr("timeline"))));
+    EXPECT_THAT(within({"analyze", "--what-if=fill"}), HasSubstr("the chosen span has none"));
+    EXPECT_THAT(within({"stats", "--report=breakdown"}), HasSubstr("The chosen span has no GPU work."));
 }
 
 }  // namespace

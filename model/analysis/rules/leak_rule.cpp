@@ -12,7 +12,7 @@
 
 namespace kt {
 
-std::optional<Finding> findLeaks(const Trace& trace) {
+std::optional<Finding> findLeaks(const Trace& trace, TimeSpan span) {
     // The driver keeps a few small blocks of its own, such as those of a module's variables.
     constexpr std::uint64_t smallestLeakBytes = 1 << 20;
     if (!trace.complete() || isExtract(trace)) return std::nullopt;
@@ -39,8 +39,9 @@ std::optional<Finding> findLeaks(const Trace& trace) {
     std::size_t late = 0;
     const TimeSpan run = trace.gpuSpan().value_or(trace.span());
     for (const auto& [key, allocation] : held) {
-        bytes += trace.descriptor(allocation.event).memory()->bytes.value_or(0);
         late += std::size_t{allocation.event.startNs > run.startNs + run.durationNs() / 2};
+        if (!allocation.event.overlaps(span)) continue;
+        bytes += trace.descriptor(allocation.event).memory()->bytes.value_or(0);
         finding.events.push_back(allocation);
     }
     // A program that frees next to nothing, and has stopped growing, has a pool that it leaves to the system at exit.
@@ -52,10 +53,11 @@ std::optional<Finding> findLeaks(const Trace& trace) {
         return trace.descriptor(allocation.event).memory()->bytes.value_or(0);
     };
     const EventRef largest = *std::ranges::max_element(finding.events, {}, sizeOf);
-    finding.count = held.size();
+    finding.count = finding.events.size();
     finding.span = largest.event.span();
-    finding.evidence = fmt::format("The program still held {} in {} at its end.", formatBytes(bytes),
-                                   countOf(held.size(), "allocation"));
+    finding.evidence =
+        fmt::format("The program still held {} in {}{} at its end.", formatBytes(bytes),
+                    countOf(finding.count, "allocation"), finding.count < held.size() ? " from this span" : "");
     finding.advice =
         "Free it when it is no longer needed. That saves memory, not time; kerneltrail stats --report "
         "never-freed lists the allocations.";

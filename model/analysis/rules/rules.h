@@ -91,7 +91,8 @@ void findExposedCommunication(const Scope& scope, Candidates& found);
 // straggler_rule.cpp
 void findStragglers(const Scope& scope, Candidates& found);
 
-/// leak_rule.cpp. This one saves memory instead of time, so it needs no graph.
-std::optional<Finding> findLeaks(const Trace& trace);
+/// leak_rule.cpp. This one saves memory instead of time, so it needs no graph. The whole trace tells whether the
+/// program leaks, and the finding is of what it allocated in `span`.
+std::optional<Finding> findLeaks(const Trace& trace, TimeSpan span);
 
 }  // namespace kt
