@@ -56,6 +56,8 @@ std::span<const Report> reports() {
 
 std::string_view whyNoRows(const Report& report, const Trace& trace) {
     const std::string_view name = report.name;
+    if (name == "notices" && !trace.complete()) return "No notices, but some of the run's data is missing.";
+    if (name == "faults" && !trace.complete()) return "No faults in this trace, but some of the run's data is missing.";
     if ((name == "kernels" || name == "verdicts" || name == "missing") && !trace.collected(Feature::Kernels))
         return "This trace does not say which kernels ran. Open the run's GPU trace or kernel summary with it.";
     if (name == "missing" && trace.eventCount(EventKind::ApiCall) == 0)

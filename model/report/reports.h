@@ -21,7 +21,7 @@ struct Report {
 
 /// kernels, copies, api, ranges, memory, metrics, gpu-trace, api-trace, events, faults, missing, notices, ranks, ...
 std::span<const Report> reports();
-/// `whenEmpty`, unless that would advise recording what the trace has recorded.
+/// `whenEmpty`, unless that would claim more than the trace knows, or advise recording what it has recorded.
 std::string_view whyNoRows(const Report& report, const Trace& trace);
 const Report* findReport(std::string_view name);
 Result<TablePtr> makeReport(std::string_view name, const TracePtr& trace, TimeSpan span, Progress& progress);

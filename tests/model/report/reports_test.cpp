@@ -144,6 +144,17 @@ TEST(Reports, AnEmptyOneClaimsNothingThatWasNotLookedFor) {
         EXPECT_THAT(whyNoRows(*findReport(name), *trace), testing::HasSubstr("does not say which kernels ran"));
 }
 
+TEST(Reports, AnEmptyOneGivesNoAllClearForAnIncompleteTrace) {
+    TraceMaker make;
+    make.kernel("scale", 0, 5);
+    const TracePtr cutOff = make.sink().snapshot();
+    const TracePtr whole = make.finish();
+    for (const char* name : {"notices", "faults"}) {
+        EXPECT_THAT(whyNoRows(*findReport(name), *cutOff), testing::HasSubstr("data is missing"));
+        EXPECT_EQ(whyNoRows(*findReport(name), *whole), findReport(name)->whenEmpty);
+    }
+}
+
 TEST(Reports, AnOrderOnlyTraceShowsNoStartTimes) {
     TraceMaker make(kt::Run{.timeBase = TimeBase::OrderOnly});
     make.kernel("b", 0, 7);
