@@ -91,6 +91,7 @@ void addMemory(Writer& out, const Descriptor& descriptor, const Event& event) {
     out.add(moves ? "To" : "Kind", label(memory.destination));
     out.known("Address", memory.address, hex);
     out.known("Faults", memory.faultCount, formatCount);
+    if (descriptor.kind == EventKind::Allocation && descriptor.unfinished) out.add("Freed", "after this extract");
 }
 
 void addCall(Writer& out, const ApiDetail& call) {

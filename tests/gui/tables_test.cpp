@@ -223,6 +223,24 @@ TEST(Properties, DescribeAKernelAndLeadToItsCall) {
     EXPECT_EQ(context.selectedEvent(), call);
 }
 
+TEST(Properties, SayThatAnExtractsAllocationIsFreedLater) {
+    TraceMaker make;
+    const EventRef leaked = make.allocate(1, 64, 10);
+    const EventRef held =
+        make.event({.kind = EventKind::Allocation, .detail = MemoryDetail{.bytes = 64}, .unfinished = true}, 20, 20);
+    TraceContext context;
+    PropertiesView view(&context);
+    view.show();
+    context.setTrace(make.finish());
+    const auto textOf = [&](const EventRef& event) {
+        context.selectEvent(event);
+        settle();
+        return view.toPlainText().toStdString();
+    };
+    EXPECT_THAT(textOf(held), HasSubstr("Freed\nafter this extract"));
+    EXPECT_THAT(textOf(leaked), Not(HasSubstr("Freed")));
+}
+
 TEST(ChartData, CountsEveryLaunchAndKeepsTheOutlier) {
     TraceMaker make;
     for (std::int64_t launch = 0; launch < 50'000; ++launch)

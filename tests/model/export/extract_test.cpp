@@ -4,6 +4,7 @@
 #include "model/export/export.h"
 #include "model/report/reports.h"
 #include "model/report/table_writer.h"
+#include "model/trace/extract_notices.h"
 #include "tests/model/analysis/analyzed.h"
 #include "tests/model/import/merging.h"
 #include "tests/support/event_list.h"
@@ -61,6 +62,21 @@ TEST_P(Extract, GivesTheAnswersOfItsSourceForTheSpan) {
     EXPECT_EQ(rowsOf("never-freed", part).size(), 1);
     EXPECT_EQ(rowsOf("never-freed", cut(part, {0, 300})).size(), 1);
     EXPECT_THAT(rulesOf(*analyzed(part)), testing::Not(testing::Contains("never-freed")));
+}
+
+TEST(ExtractNotices, AreKnownByTheWordingThatFilesHold) {
+    TraceMaker make;
+    for (const char* message :
+         {"This extract lacks the memory that was allocated before it, so peaks of memory are unknown.",
+          "This extract lacks the GPU work of 1 launch, which ran outside it.",
+          "This extract cuts through the work of the range \"step\", whose GPU time is therefore unknown."})
+        make.sink().add(Notice{.severity = Severity::Info, .message = message});
+    const TracePtr trace = make.finish();
+    EXPECT_TRUE(isExtract(*trace));
+    EXPECT_TRUE(hasCutPeaks(*trace));
+    EXPECT_EQ(cutLaunchCount(*trace), 1);
+    EXPECT_TRUE(hasCutRanges(*trace, "step"));
+    EXPECT_FALSE(hasCutRanges(*trace, "epoch"));
 }
 
 TEST_P(Extract, LeavesUnknownWhatItCutsThrough) {
