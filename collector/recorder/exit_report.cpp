@@ -23,7 +23,7 @@ void printFault(const Fault& fault) {
     printMessage(certain ? fmt::format("GPU fault: {} in {}", fault.message, fault.kernel)
                          : "GPU fault: " + fault.message);
     if (!certain)
-        return printMessage("  --sync-launches names the very launch, and `kerneltrail check` the source line.");
+        return printMessage("  --sync-launches names the very launch, if recorded, and `kerneltrail check` the line.");
     if (!fault.launch.empty()) printMessage("  launched with " + fault.launch);
     if (!fault.range.empty()) printMessage("  in the range " + fault.range);
     std::istringstream frames(fault.stack);

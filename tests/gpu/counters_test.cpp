@@ -64,7 +64,7 @@ private:
         EXPECT_FALSE(theirs.metrics().empty());
         for (const Metric& metric : theirs.metrics()) {
             if (!metric.value) continue;
-            // These include the traffic between L2's two halves, which varies from run to run in ncu too.
+            // These include traffic that isn't the kernel's own, which varies from run to run in ncu too.
             const bool noisy = metric.name == metric::l2Sectors;
             const double tolerance = metric.unit == "%" ? 5 : (noisy ? 0.05 : 0.01) * *metric.value;
             const double own = values.at(keyOf(metric));
