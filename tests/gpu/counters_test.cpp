@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cmath>
@@ -21,8 +22,42 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr const char* fourKernels = "fill|strided_copy|narrow_grid|tiled_matmul";
 constexpr std::string_view l2SectorsFromSms = "lts__t_sectors_srcunit_tex.sum";
+
+struct Subject {
+    const char* workload;
+    const char* kernels;  ///< Up to two launches of each are measured.
+    std::size_t measured;
+    std::size_t launches;
+};
+constexpr Subject tour{"tour", "fill|strided_copy|narrow_grid|tiled_matmul", 6, 473};
+constexpr Subject bigCopy{"big_copy", "big_copy", 2, 2};
+
+std::string keyOf(const Metric& metric) {
+    return fmt::format("{} {} {}", shortName(metric.kernel), metric.launch.value(), metric.name);
+}
+
+std::map<std::string, double> mediansOf(const std::vector<TracePtr>& runs) {
+    std::map<std::string, std::vector<double>> readings;
+    for (const TracePtr& run : runs)
+        for (const Metric& metric : run->metrics())
+            if (metric.value) readings[keyOf(metric)].push_back(*metric.value);
+    std::map<std::string, double> medians;
+    for (auto& [key, values] : readings) {
+        std::ranges::sort(values);
+        medians[key] = values[values.size() / 2];
+    }
+    return medians;
+}
+
+/// Two runs of ncu differ in L2's sectors too: the total has traffic that isn't the kernel's own, and the matrix
+/// product's share depends on which of its blocks meet in an L1.
+double toleranceOf(const Metric& metric, double value) {
+    if (metric.unit == "%") return 5;
+    if (metric.name == metric::l2Sectors) return 0.05 * value;
+    if (metric.name == l2SectorsFromSms && shortName(metric.kernel) == "tiled_matmul") return 0.03 * value;
+    return 0.01 * value;
+}
 
 class GpuCounters : public RecordingTest {
 protected:
@@ -31,48 +66,54 @@ protected:
         if (!IsSkipped() && !std::filesystem::exists(workload("tour"))) GTEST_SKIP() << "the workloads were not built";
     }
 
-    /// Reads `metrics` with both tools, and compares those that `compared` picks. Gives our trace.
-    TracePtr compareWithNcu(const std::string& metrics, const std::function<bool(const Metric&)>& compared) {
+    /// Reads `metrics` three times with each tool, and compares the medians that `compared` picks. Gives a trace of
+    /// ours.
+    TracePtr compareWithNcu(const Subject& subject, const std::string& metrics,
+                            const std::function<bool(const Metric&)>& compared) {
+        if (!findExecutable("ncu", environmentValue("PATH"))) return readOurselves(subject, metrics);
         using Seconds = std::chrono::duration<double>;
-        const auto start = std::chrono::steady_clock::now();
-        const Recording ours =
-            record({"--metrics", metrics, "--kernels", fourKernels, "--metric-launches", "2"}, {workload("tour")});
-        const auto between = std::chrono::steady_clock::now();
-        for (const Notice& notice : ours.trace->notices()) EXPECT_EQ(notice.severity, Severity::Info) << notice.message;
-        EXPECT_EQ(ours.timedKernels(), 473U);
-        if (!findExecutable("ncu", environmentValue("PATH"))) return ours.trace;
+        std::vector<TracePtr> ours;
+        std::vector<TracePtr> theirs;
+        for (int round = 0; round < 3; ++round) {
+            const auto start = std::chrono::steady_clock::now();
+            ours.push_back(readOurselves(subject, metrics));
+            const auto between = std::chrono::steady_clock::now();
+            theirs.push_back(readWithNcu(subject, metrics));
+            std::cout << fmt::format("{:.2f} s with the timeline, ncu {:.2f} s\n", Seconds(between - start).count(),
+                                     Seconds(std::chrono::steady_clock::now() - between).count());
+        }
 
-        std::vector<std::string> names = resolveMetrics(metrics).hardware;
-        const Outcome ncu = run({"ncu", "--clock-control", "none", "--cache-control", "none", "--csv", "--print-units",
-                                 "base", "--metrics", fmt::to_string(fmt::join(names, ",")), "-k",
-                                 fmt::format("regex:{}", fourKernels), "-c", "6", workload("tour")});
-        std::cout << fmt::format("{} metrics of 6 launches: {:.2f} s with the timeline, ncu {:.2f} s\n", names.size(),
-                                 Seconds(between - start).count(),
-                                 Seconds(std::chrono::steady_clock::now() - between).count());
-        const TracePtr theirs = openRecording(folder.write("ncu.csv", ncu.out));
-        compare(*ours.trace, *theirs, compared);
-        return ours.trace;
+        const auto own = mediansOf(ours);
+        const auto other = mediansOf(theirs);
+        EXPECT_FALSE(other.empty());
+        for (const Metric& metric : theirs.front()->metrics()) {
+            if (!metric.value) continue;
+            const std::string key = keyOf(metric);
+            const double tolerance = toleranceOf(metric, other.at(key));
+            if (compared(metric))
+                EXPECT_NEAR(own.at(key), other.at(key), tolerance) << key;
+            else if (own.contains(key) && std::abs(own.at(key) - other.at(key)) > tolerance &&
+                     key.find("stalled") == std::string::npos)
+                std::cout << fmt::format("  differs: {}: {:.4g}, ncu {:.4g}\n", key, own.at(key), other.at(key));
+        }
+        return ours.front();
     }
 
 private:
-    static void compare(const Trace& ours, const Trace& theirs, const std::function<bool(const Metric&)>& compared) {
-        const auto keyOf = [](const Metric& metric) {
-            return fmt::format("{} {} {}", shortName(metric.kernel), metric.launch.value(), metric.name);
-        };
-        std::map<std::string, double> values;
-        for (const Metric& metric : ours.metrics()) values[keyOf(metric)] = metric.value.value_or(std::nan(""));
-        EXPECT_FALSE(theirs.metrics().empty());
-        for (const Metric& metric : theirs.metrics()) {
-            if (!metric.value) continue;
-            // These include traffic that isn't the kernel's own, which varies from run to run in ncu too.
-            const bool noisy = metric.name == metric::l2Sectors;
-            const double tolerance = metric.unit == "%" ? 5 : (noisy ? 0.05 : 0.01) * *metric.value;
-            const double own = values.at(keyOf(metric));
-            if (compared(metric))
-                EXPECT_NEAR(own, *metric.value, tolerance) << keyOf(metric);
-            else if (std::abs(own - *metric.value) > tolerance && metric.name.find("stalled") == std::string_view::npos)
-                std::cout << fmt::format("  differs: {}: {:.4g}, ncu {:.4g}\n", keyOf(metric), own, *metric.value);
-        }
+    TracePtr readOurselves(const Subject& subject, const std::string& metrics) {
+        const Recording ours = record({"--metrics", metrics, "--kernels", subject.kernels, "--metric-launches", "2"},
+                                      {workload(subject.workload)});
+        for (const Notice& notice : ours.trace->notices()) EXPECT_EQ(notice.severity, Severity::Info) << notice.message;
+        EXPECT_EQ(ours.timedKernels(), subject.launches);
+        return ours.trace;
+    }
+
+    TracePtr readWithNcu(const Subject& subject, const std::string& metrics) {
+        const Outcome ncu = run({"ncu", "--clock-control", "none", "--cache-control", "none", "--csv", "--print-units",
+                                 "base", "--metrics", fmt::to_string(fmt::join(resolveMetrics(metrics).hardware, ",")),
+                                 "-k", fmt::format("regex:{}", subject.kernels), "-c", std::to_string(subject.measured),
+                                 workload(subject.workload)});
+        return openRecording(folder.write("ncu.csv", ncu.out));
     }
 };
 
@@ -88,7 +129,7 @@ bool repeatable(const Metric& metric) {
 }
 
 TEST_F(GpuCounters, AgreeWithNsightComputeAndGiveTheVerdicts) {
-    const TracePtr trace = compareWithNcu(fmt::format("full,{}", l2SectorsFromSms), repeatable);
+    const TracePtr trace = compareWithNcu(tour, fmt::format("full,{}", l2SectorsFromSms), repeatable);
     Progress progress;
     std::map<std::string, std::string> verdicts;
     const auto subjects = kernelSubjects(*trace, progress).value();
@@ -103,8 +144,30 @@ TEST_F(GpuCounters, AgreeWithNsightComputeAndGiveTheVerdicts) {
 }
 
 TEST_F(GpuCounters, AgreeOnDeviceMemoryWhereNothingIsReplayed) {
-    compareWithNcu(fmt::format("{},{},{}", metric::dramUse, metric::dramReadBytes, metric::l2Sectors),
-                   [](const Metric& read) { return read.name == metric::dramUse; });
+    // The first strided_copy finds most of its data in L2. The megabytes that each tool evicts there are a third of its
+    // traffic, so it is only printed.
+    compareWithNcu(
+        tour, fmt::format("{},{},{}", metric::dramUse, metric::dramReadBytes, metric::l2Sectors),
+        [](const Metric& read) { return read.name == metric::dramUse && !keyOf(read).starts_with("strided_copy 0"); });
+}
+
+TEST_F(GpuCounters, CountTheTrafficOfACopyThatNoCacheHolds) {
+    const auto isTraffic = [](const Metric& read) {
+        return read.name == metric::dramReadBytes || read.name == metric::dramWriteBytes;
+    };
+    const std::string inOnePass =
+        fmt::format("{},{},{}", metric::dramUse, metric::dramReadBytes, metric::dramWriteBytes);
+    for (const std::string& metrics : {inOnePass, std::string("full")}) {
+        SCOPED_TRACE(metrics);
+        const TracePtr trace = compareWithNcu(
+            bigCopy, metrics, [&](const Metric& read) { return isTraffic(read) || read.name == metric::dramUse; });
+        constexpr double copiedBytes = 1 << 30;
+        EXPECT_EQ(std::ranges::count_if(trace->metrics(), isTraffic), 4);
+        for (const Metric& read : trace->metrics()) {
+            if (!isTraffic(read)) continue;
+            EXPECT_NEAR(read.value.value(), copiedBytes, 0.05 * copiedBytes) << read.name;
+        }
+    }
 }
 
 TEST_F(GpuCounters, AreReadInAProgramThatHoldsAnOlderCupti) {
