@@ -11,7 +11,8 @@
 namespace kt {
 
 /// Of an even number of values, the lower of the middle two. None for no values.
-inline std::optional<std::int64_t> medianOf(std::vector<std::int64_t> values) {
+template <typename Value>
+std::optional<Value> medianOf(std::vector<Value> values) {
     if (values.empty()) return std::nullopt;
     const auto middle = values.begin() + std::ptrdiff_t(values.size() - 1) / 2;
     std::ranges::nth_element(values, middle);

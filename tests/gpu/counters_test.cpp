@@ -13,6 +13,7 @@
 #include "model/analysis/kernel/metric_catalog.h"
 #include "model/analysis/kernel/metric_names.h"
 #include "model/analysis/kernel/source_profile.h"
+#include "model/analysis/median.h"
 #include "model/base/names.h"
 #include "tests/collector/recording.h"
 
@@ -37,21 +38,21 @@ std::string keyOf(const Metric& metric) {
     return fmt::format("{} {} {}", shortName(metric.kernel), metric.launch.value(), metric.name);
 }
 
+/// NaN for a metric that lacks a value in any run.
 std::map<std::string, double> mediansOf(const std::vector<TracePtr>& runs) {
     std::map<std::string, std::vector<double>> readings;
     for (const TracePtr& run : runs)
-        for (const Metric& metric : run->metrics())
-            if (metric.value) readings[keyOf(metric)].push_back(*metric.value);
+        for (const Metric& metric : run->metrics()) {
+            std::vector<double>& values = readings[keyOf(metric)];
+            if (metric.value) values.push_back(*metric.value);
+        }
     std::map<std::string, double> medians;
-    for (auto& [key, values] : readings) {
-        std::ranges::sort(values);
-        medians[key] = values[values.size() / 2];
-    }
+    for (const auto& [key, values] : readings)
+        medians[key] = values.size() == runs.size() ? medianOf(values).value() : std::nan("");
     return medians;
 }
 
-/// Two runs of ncu differ in L2's sectors too: the total has traffic that isn't the kernel's own, and the matrix
-/// product's share depends on which of its blocks meet in an L1.
+/// L2's sectors vary by over 1% between two runs of ncu too, most of all the matrix product's.
 double toleranceOf(const Metric& metric, double value) {
     if (metric.unit == "%") return 5;
     if (metric.name == metric::l2Sectors) return 0.05 * value;
@@ -92,8 +93,7 @@ protected:
             const double tolerance = toleranceOf(metric, other.at(key));
             if (compared(metric))
                 EXPECT_NEAR(own.at(key), other.at(key), tolerance) << key;
-            else if (own.contains(key) && std::abs(own.at(key) - other.at(key)) > tolerance &&
-                     key.find("stalled") == std::string::npos)
+            else if (std::abs(own.at(key) - other.at(key)) > tolerance && key.find("stalled") == std::string::npos)
                 std::cout << fmt::format("  differs: {}: {:.4g}, ncu {:.4g}\n", key, own.at(key), other.at(key));
         }
         return ours.front();
@@ -144,8 +144,8 @@ TEST_F(GpuCounters, AgreeWithNsightComputeAndGiveTheVerdicts) {
 }
 
 TEST_F(GpuCounters, AgreeOnDeviceMemoryWhereNothingIsReplayed) {
-    // The first strided_copy finds most of its data in L2. The megabytes that each tool evicts there are a third of its
-    // traffic, so it is only printed.
+    // The first strided_copy finds most of its data in L2, and the tools differ by a third of its traffic; see
+    // docs/performance.md. It is only printed.
     compareWithNcu(
         tour, fmt::format("{},{},{}", metric::dramUse, metric::dramReadBytes, metric::l2Sectors),
         [](const Metric& read) { return read.name == metric::dramUse && !keyOf(read).starts_with("strided_copy 0"); });
