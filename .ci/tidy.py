@@ -115,6 +115,21 @@ def borrow_commands(sources: list[Path], commands: dict[Path, list[str]]) -> Non
         commands[source] = [str(source) if word == str(nearest) else word for word in commands[nearest]]
 
 
+def flags_for_system(source: Path) -> list[str]:
+    """Puts the headers of Windows or macOS in the place of this machine's, for a source that needs them."""
+    if source.is_relative_to(ROOT / "model/base/os/windows") or source.is_relative_to(ROOT / "tests/windows"):
+        library = "/usr/lib/gcc/x86_64-w64-mingw32/12-posix/include/c++"
+        folders = ["-isystem", library, "-isystem", f"{library}/x86_64-w64-mingw32", "-idirafter", "/usr/include"]
+        return ["--target=x86_64-w64-mingw32", "-D_WIN32_WINNT=0x0A00", "-DNOMINMAX", "-nostdinc++", *folders]
+    if source.name != "macos.cpp":
+        return []
+    zig = [str(ROOT / "build/python-tools/bin/python3"), "-m", "ziglang", "c++", "-target", "aarch64-macos"]
+    shown = subprocess.run([*zig, "-v", "-E", "-x", "c++", os.devnull], capture_output=True, text=True, check=True)
+    found = re.findall(r"(-isystem) (\S*/lib/libc\S*)|(-D) (_LIBCPP\S*)", shown.stderr)
+    flags = dict.fromkeys("".join(parts) for parts in found)
+    return ["--target=arm64-apple-macos14", "-nostdlibinc", *flags, "-idirafter", "/usr/include"]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
@@ -125,6 +140,8 @@ def main() -> int:
     version = subprocess.check_output([TIDY, "--version"], text=True).splitlines()[0]
     sources = [source.resolve() for source in arguments.sources]
     borrow_commands(sources, commands)
+    for source in sources:
+        commands[source] = commands[source] + flags_for_system(source)
     records = {source: PASSES / fingerprint(source, commands[source], version) for source in sources}
     changed = [source for source, record in records.items() if not record.exists()]
 

@@ -34,7 +34,7 @@ Status exportPack(const ExportOptions& options) {
     const bool isSession = reading.files.size() == 1 && isSessionFile(reading.files.front());
     const Result<Session> session =
         isSession ? loadSession(reading.files.front())
-                  : Session{.name = std::filesystem::path(options.output).stem(),
+                  : Session{.name = std::filesystem::path(options.output).stem().string(),
                             .runs = {{.files = reading.files, .outcome = "opened", .table = reading.import.table}}};
     Progress progress;
     return session.and_then([&](const Session& loaded) { return writePack(loaded, options.output, progress); });

@@ -6,9 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/completion.h"
@@ -17,6 +15,7 @@
 #include "cli/reading_options.h"
 #include "collector/recorder/status_stream.h"
 #include "model/base/message.h"
+#include "model/base/os/processes.h"
 #include "model/base/out_of_memory.h"
 #include "model/base/text.h"
 #include "model/base/version.h"
@@ -60,15 +59,9 @@ const std::vector<Command> commands{
 /// Those that other programs steer, or show the errors of.
 const std::set<std::string_view> commandsWithStatus{"record", "control", "doctor", "check", "debug", "fetch"};
 
-/// Else a file of ours would get the number of a closed stream, and our messages with it. Children find them closed.
-void occupyClosedStreams() {
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream)
-        if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY | O_CLOEXEC);
-}
-
 /// Takes a target's words off the end of `arguments`.
 int run(std::span<char*>& arguments) {
-    occupyClosedStreams();
+    os::prepareProgram();
     CLI::App app("KernelTrail records CUDA programs and says where their time went.", "kerneltrail");
     app.set_version_flag("--version", fmt::format("kerneltrail {}", version()));
     app.require_subcommand(1);

@@ -14,8 +14,8 @@ namespace {
 /// The name of the one file or folder, or of the folder that holds the first file.
 std::string defaultRunName(const std::vector<std::string>& inputs) {
     const std::filesystem::path first = std::filesystem::weakly_canonical(std::filesystem::absolute(inputs.front()));
-    if (std::filesystem::is_directory(first)) return first.filename();
-    return inputs.size() == 1 ? first.stem() : first.parent_path().filename();
+    if (std::filesystem::is_directory(first)) return first.filename().string();
+    return (inputs.size() == 1 ? first.stem() : first.parent_path().filename()).string();
 }
 
 }  // namespace

@@ -2,11 +2,10 @@
 
 #include <memory>
 
-#include <unistd.h>
-
 #include "cli/commands.h"
 #include "cli/reading_options.h"
 #include "model/base/files.h"
+#include "model/base/os/processes.h"
 #include "query/engine.h"
 
 namespace kt::cli {
@@ -33,9 +32,10 @@ Result<query::Opened> openForPython(query::Words arguments, Progress& progress) 
 
 Action declareServe(CLI::App& /*app*/) {
     return []() -> Result<int> {
-        if (!std::filesystem::is_socket("/dev/stdin")) return fail("only the Python package starts this command");
+        const os::Socket control = os::inputSocket();
+        if (!control) return fail("only the Python package starts this command");
         query::Service service(openForPython);
-        query::serve(service, STDIN_FILENO);
+        query::serve(service, control.get());
         return exitDone;
     };
 }
@@ -46,14 +46,10 @@ Action declareMcp(CLI::App& app) {
         ->check(CLI::ExistingPath)
         ->type_name("");
     return [paths]() -> Result<int> {
-        Result<std::string> runner = query::findPythonRunner();
-        if (!runner) return fail(runner.error());
-        std::string command = "mcp";
-        std::vector<char*> words{runner->data(), command.data()};
-        for (std::string& path : *paths) words.push_back(path.data());
-        words.push_back(nullptr);
-        execv(words.front(), words.data());
-        return failWithErrno("cannot run " + *runner);
+        Result<std::vector<std::string>> command = query::pythonCommand("mcp");
+        if (!command) return fail(command.error());
+        command->insert(command->end(), paths->begin(), paths->end());
+        return fail(os::becomeProgram(*command));
     };
 }
 

@@ -3,9 +3,10 @@
 #include <cstdio>
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "model/base/duration.h"
+#include "model/base/os/descriptors.h"
+#include "model/base/os/paths.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
 #include "model/import/text/text_import.h"
@@ -76,7 +77,12 @@ Result<TimeSpan> spanOf(const Trace& trace, const ReadingOptions& options) {
 }  // namespace
 
 void declareFiles(CLI::App& app, ReadingOptions& options) {
-    app.add_option("FILE", options.files, "Traces of any known format, folders of them, or - for standard input")
+    const auto take = [&options](const std::vector<std::string>& words) {
+        for (const std::string& word : words)
+            std::ranges::copy(os::pathsMeantBy(word), std::back_inserter(options.files));
+    };
+    app.add_option_function<std::vector<std::string>>(
+           "FILE", take, "Traces of any known format, folders of them, or - for standard input")
         ->required()
         ->type_name("");
 }
@@ -156,7 +162,7 @@ void printWarnings(const Trace& trace) {
 Status print(std::string_view text) {
     printedSomething = printedSomething || !text.empty();
     std::fflush(stdout);
-    return writeToDescriptor(STDOUT_FILENO, "the output")(text);
+    return writeToDescriptor(os::standardOutput, "the output")(text);
 }
 
 bool hasPrinted() {

@@ -7,7 +7,7 @@
 
 #include "cli/commands.h"
 #include "cli/remote_options.h"
-#include "collector/remote/agent.h"
+#include "collector/agent/agent.h"
 
 namespace kt::cli {
 

@@ -30,13 +30,28 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
     add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
 endif()
 
-# Sets `variable` to the sources and headers under the given folders.
+# A file or folder with a system's name is for that system alone, and posix for all but Windows.
+if(WIN32)
+    set(otherSystems "posix|linux|macos")
+    add_compile_definitions(_WIN32_WINNT=0x0A00 _FILE_OFFSET_BITS=64 NOMINMAX)
+    add_compile_options(-Wa,-mbig-obj)
+    # A program needs no DLL beside it, and has as much stack as on Linux.
+    add_link_options(-static LINKER:--gc-sections,--stack,8388608)
+elseif(APPLE)
+    set(otherSystems "windows|linux")
+else()
+    set(otherSystems "windows|macos")
+endif()
+
+# Sets `variable` to this system's sources and headers under the given folders.
 function(kerneltrail_sources variable)
     set(patterns)
     foreach(folder IN LISTS ARGN)
         list(APPEND patterns ${folder}/*.cpp ${folder}/*.h)
     endforeach()
-    file(GLOB_RECURSE found CONFIGURE_DEPENDS ${patterns})
+    file(GLOB_RECURSE found RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ${patterns})
+    list(FILTER found EXCLUDE REGEX "/(${otherSystems})(/|\\.cpp$)")
+    list(TRANSFORM found PREPEND ${PROJECT_SOURCE_DIR}/)
     set(${variable} ${found} PARENT_SCOPE)
 endfunction()
 
@@ -46,7 +61,12 @@ function(kerneltrail_link_optimised_first program)
     get_property(layers GLOBAL PROPERTY KERNELTRAIL_OPTIMISED_LAYERS)
     set(libraries ${layers} ${ARGN})
     list(TRANSFORM libraries REPLACE ".+" "$<TARGET_FILE:\\0>")
-    target_link_options(${program} PRIVATE -Wl,--whole-archive ${libraries} -Wl,--no-whole-archive)
+    if(APPLE)
+        list(TRANSFORM libraries PREPEND -Wl,-force_load,)
+        target_link_options(${program} PRIVATE ${libraries})
+    else()
+        target_link_options(${program} PRIVATE -Wl,--whole-archive ${libraries} -Wl,--no-whole-archive)
+    endif()
 endfunction()
 
 # Says that a part is not built, or stops where all parts are required.

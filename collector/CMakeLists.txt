@@ -1,9 +1,21 @@
+if(NOT LINUX)
+    # Other systems record through ssh. They have the near end of that, and what it shares with the recorder.
+    kerneltrail_sources(sources remote elsewhere)
+    set(shared check/check_report counters/metric_list counters/without_cupti recorder/control recorder/diagnosis_text
+        recorder/messages recorder/output_file recorder/status_stream)
+    list(TRANSFORM shared APPEND .cpp)
+    add_library(kerneltrail_recorder STATIC)
+    kerneltrail_compile(kerneltrail_recorder PRECOMPILED common_headers BATCH 14 SOURCES ${sources} ${shared})
+    target_link_libraries(kerneltrail_recorder PUBLIC kerneltrail_model PRIVATE PkgConfig::re2)
+    return()
+endif()
+
 kerneltrail_sources(sources wire)
 add_library(kerneltrail_wire STATIC)
 kerneltrail_compile(kerneltrail_wire SOURCES ${sources})
 set_target_properties(kerneltrail_wire PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 
-kerneltrail_sources(sources check counters cpu debug recorder remote)
+kerneltrail_sources(sources agent check counters cpu debug recorder remote)
 if(KERNELTRAIL_HAVE_CUPTI)
     list(FILTER sources EXCLUDE REGEX /counters/without_cupti)
 else()

@@ -1,6 +1,6 @@
 add_library(qt_libraries INTERFACE)
-target_compile_definitions(qt_libraries INTERFACE QCUSTOMPLOT_USE_LIBRARY QT_NO_KEYWORDS)
-target_link_libraries(qt_libraries INTERFACE Qt6::Widgets Qt6::Svg Qt6::Charts Qt6::PrintSupport ${QCUSTOMPLOT_LIBRARY})
+target_compile_definitions(qt_libraries INTERFACE $<$<NOT:$<BOOL:${WIN32}>>:QCUSTOMPLOT_USE_LIBRARY> QT_NO_KEYWORDS)
+target_link_libraries(qt_libraries INTERFACE ${QCUSTOMPLOT_LIBRARY} Qt6::Svg Qt6::PrintSupport Qt6::Widgets)
 # All of <QtWidgets> takes longer to precompile than it saves.
 set(qtHeaders <QApplication> <QBoxLayout> <QComboBox> <QDir> <QHeaderView> <QKeyEvent> <QLabel> <QLineEdit> <QMenu>
     <QPainter> <QPushButton> <QSettings> <QStackedWidget> <QTimer> <QTreeWidget>)
@@ -21,11 +21,12 @@ qt_add_resources(kerneltrail_gui resources PREFIX / BASE ${resourceFolder} FILES
 # Windows, menus, dialogs, and the pages that only lay out what the model has worked out. They use the views above,
 # which do not use them. Nothing in them is worth optimising.
 add_library(kerneltrail_workbench STATIC)
-kerneltrail_sources(sources analysis code compare debug kernel live memory query session shell)
+kerneltrail_sources(sources analysis code compare debug kernel live memory query session shell system)
 kerneltrail_compile(kerneltrail_workbench PRECOMPILED unoptimised_qt_headers BATCH 16 SOURCES ${sources})
 set_target_properties(kerneltrail_workbench PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF)
 target_link_libraries(kerneltrail_workbench PUBLIC kerneltrail_gui kerneltrail_query)
 
 add_executable(kerneltrail-gui main.cpp)
 target_link_libraries(kerneltrail-gui PRIVATE kerneltrail_workbench)
+target_link_options(kerneltrail-gui PRIVATE $<$<PLATFORM_ID:Windows>:-mwindows>)
 kerneltrail_link_optimised_first(kerneltrail-gui kerneltrail_gui kerneltrail_query)

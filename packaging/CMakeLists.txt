@@ -5,11 +5,13 @@ add_custom_target(programs DEPENDS headless_programs $<TARGET_NAME_IF_EXISTS:ker
 # The programs find the collector, and a bundle's libraries, at ../lib/kerneltrail. Unlike RUNPATH, RPATH also serves
 # the libraries' own dependencies; unlike LD_LIBRARY_PATH, it does not leak into the target.
 foreach(program kerneltrail kerneltrail-gui)
-    if(TARGET ${program})
+    if(NOT TARGET ${program})
+        continue()
+    elseif(LINUX)
         set_target_properties(${program} PROPERTIES BUILD_RPATH $ORIGIN/../lib/kerneltrail INSTALL_RPATH $ORIGIN/../lib/kerneltrail)
         target_link_options(${program} PRIVATE LINKER:--disable-new-dtags)
-        install(TARGETS ${program} DESTINATION bin)
     endif()
+    install(TARGETS ${program} DESTINATION bin)
 endforeach()
 if(TARGET kerneltrail-collector)
     install(TARGETS kerneltrail-collector DESTINATION lib/kerneltrail)

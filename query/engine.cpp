@@ -1,14 +1,10 @@
 #include "query/engine.h"
 
-#include <array>
-#include <csignal>
-
 #include <fmt/format.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
 
 #include "model/base/child_process.h"
 #include "model/base/files.h"
+#include "model/base/os/system.h"
 #include "query/protocol.h"
 
 namespace kt::query {
@@ -16,49 +12,55 @@ namespace {
 
 constexpr const char* runnerName = "kerneltrail-python";
 
-Result<std::pair<OpenFile, OpenFile>> socketPair(int type) {
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()) != 0)
-        return failWithErrno("cannot start the SQL engine");
-    return std::pair(OpenFile(ends[0]), OpenFile(ends[1]));
+/// The runner is a shell script, so Windows gets what that would run.
+Result<std::vector<std::string>> commandOnWindows(const std::string& part) {
+    const std::filesystem::path top = os::ownProgram().parent_path().parent_path();
+    const std::string script = (top / "share/kerneltrail/python/run.py").string();
+    if (const auto own = findExecutable("python", (top / "venv/Scripts").string()))
+        return std::vector{own->string(), script, part};
+    for (const char* name : {"python", "py"})
+        if (const auto python = findProgram(name)) return std::vector{*python, script, part};
+    return fail("this needs Python 3.10 or later on the PATH, with DuckDB: py -m pip install duckdb");
 }
 
 }  // namespace
 
-Result<std::string> findPythonRunner() {
-    const std::filesystem::path folder = ownProgram().parent_path();
-    if (const auto beside = findExecutable(runnerName, folder)) return beside->string();
-    if (const auto onPath = findProgram(runnerName)) return *onPath;
+Result<std::vector<std::string>> pythonCommand(const std::string& part) {
+    if (os::isWindows) return commandOnWindows(part);
+    const std::string folder = os::ownProgram().parent_path().string();
+    if (const auto beside = findExecutable(runnerName, folder)) return std::vector{beside->string(), part};
+    if (const auto onPath = findProgram(runnerName)) return std::vector{*onPath, part};
     return fail(
         fmt::format("this needs {}, which is neither in {} nor on the PATH; install KernelTrail's wheel with pip",
-                    runnerName, folder.string()));
+                    runnerName, folder));
 }
 
 Result<std::unique_ptr<Engine>> Engine::start() {
-    const Result<std::string> runner = findPythonRunner();
-    if (!runner) return fail(runner.error());
-    auto control = socketPair(SOCK_SEQPACKET);
-    if (!control) return fail(control.error());
-    auto jobs = socketPair(SOCK_STREAM);
-    if (!jobs) return fail(jobs.error());
-    const Result<pid_t> child = startChild(
-        {.arguments = {*runner, "engine"}, .input = control->second.get(), .output = jobs->second.get(), .prepare = [] {
-             prctl(PR_SET_PDEATHSIG, SIGKILL);
-         }});
+    Result<std::vector<std::string>> command = pythonCommand("engine");
+    if (!command) return fail(command.error());
+    command->push_back(std::to_string(os::ownProcess()));
+    auto control = os::connectedSockets();
+    auto jobs = os::connectedSockets();
+    if (!control || !jobs) return failWithErrno("cannot start the SQL engine");
+    const Result<os::ProcessId> child = os::startChild({.arguments = *command,
+                                                        .input = control->second.get(),
+                                                        .output = jobs->second.get(),
+                                                        .endsWithUs = true,
+                                                        .talksOnSockets = true});
     if (!child) return fail(child.error());
     return std::unique_ptr<Engine>(new Engine(*child, std::move(control->first), std::move(jobs->first)));
 }
 
-Engine::Engine(pid_t child, OpenFile control, OpenFile jobs)
+Engine::Engine(os::ProcessId child, os::Socket control, os::Socket jobs)
     : m_child(child),
       m_control(std::move(control)),
       m_jobs(std::move(jobs)),
       m_serving(std::async(std::launch::async, [this] { serve(m_service, m_control.get()); })) {}
 
 Engine::~Engine() {
-    kill(m_child, SIGKILL);
-    waitForChild(m_child);
-    shutdown(m_control.get(), SHUT_RDWR);
+    os::sendSignal(m_child, os::killSignal);
+    os::waitForChild(m_child);
+    os::hangUp(m_control.get());
 }
 
 Status Engine::run(std::string_view verb, const Source& source, const std::vector<std::string>& words,

@@ -9,16 +9,15 @@
 #include <string>
 #include <vector>
 
-#include <sys/types.h>
-
-#include "model/base/open_file.h"
+#include "model/base/os/processes.h"
+#include "model/base/os/sockets.h"
 #include "model/tables/table.h"
 #include "query/service.h"
 
 namespace kt::query {
 
-/// The program that runs our Python package: the one beside this program, else that on the PATH.
-Result<std::string> findPythonRunner();
+/// The command that runs a part of our Python package: that of this installation, else the one on the PATH.
+Result<std::vector<std::string>> pythonCommand(const std::string& part);
 
 /// Must end on the thread that made it.
 class Engine {
@@ -34,11 +33,11 @@ public:
                const Progress& progress);
 
 private:
-    Engine(pid_t child, OpenFile control, OpenFile jobs);
+    Engine(os::ProcessId child, os::Socket control, os::Socket jobs);
 
-    pid_t m_child;
-    OpenFile m_control;
-    OpenFile m_jobs;
+    os::ProcessId m_child;
+    os::Socket m_control;
+    os::Socket m_jobs;
     Service m_service;
     std::future<void> m_serving;
 };

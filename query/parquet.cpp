@@ -9,6 +9,7 @@
 #include "model/attribution/collectives.h"
 #include "model/base/draft_file.h"
 #include "model/base/files.h"
+#include "model/base/os/paths.h"
 #include "model/base/text.h"
 
 namespace kt::query {
@@ -76,7 +77,7 @@ Status writeParquetFile(const Source& source, const ParquetOptions& options, Pro
     if (!engine) return fail(engine.error());
     const std::string table = options.table.empty() ? "events" : options.table;
     return (*engine)
-        ->run("parquet", source, {table, fs::absolute(draft->draftPath())}, {}, progress)
+        ->run("parquet", source, {table, fs::absolute(draft->draftPath()).string()}, {}, progress)
         .and_then([&] { return checkOutput(options.path, {options.mayReplace}); })
         .and_then([&] { return draft->commit(); });
 }
@@ -84,7 +85,7 @@ Status writeParquetFile(const Source& source, const ParquetOptions& options, Pro
 }  // namespace
 
 bool isParquetFolder(const std::string& path) {
-    return path.ends_with('/');
+    return !path.empty() && !fs::path(path).has_filename();
 }
 
 bool isParquetPath(const std::string& path) {
@@ -95,7 +96,7 @@ Status checkParquetOptions(const ParquetOptions& options) {
     if (!options.table.empty())
         if (const auto spec = findRelation(options.table); !spec) return fail(spec.error());
     if (!isParquetFolder(options.path)) {
-        if (isStream(options.path)) return fail(fmt::format("{} is no file, and Parquet needs one", options.path));
+        if (os::isStream(options.path)) return fail(fmt::format("{} is no file, and Parquet needs one", options.path));
         return checkOutput(options.path, {options.mayReplace});
     }
     if (tablesFor(options).empty())
@@ -137,7 +138,7 @@ Status ParquetFolder::add(const Source& source, Progress& progress) try {
     if (!made) return fail(made.error());
     const TransientPath drafts(*made);
     for (const std::string& table : tables) {
-        const Status written = m_engine->run("partitions", source, {table, drafts.path() / table}, {}, progress);
+        const Status written = m_engine->run("partitions", source, {table, (drafts.path() / table).string()}, {}, progress);
         if (written) continue;
         m_engine.reset();  // It must not write on while its folder is removed.
         return written;

@@ -11,16 +11,13 @@
 //   and four pieces: validity, values, offsets and characters. A size of `repeated` stands for that piece of the batch
 //   before. In place of a number of rows, 0 ends the table, and `failed` comes before a piece with the cause.
 
-#include <cerrno>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include <poll.h>
-#include <sys/socket.h>
-#include <unistd.h>
+#include "model/base/os/sockets.h"
 
 namespace kt::query::protocol {
 
@@ -31,22 +28,12 @@ inline constexpr std::int64_t repeated = -1;
 inline constexpr std::int64_t failed = -1;
 inline constexpr std::size_t piecesPerColumn = 4;
 
-inline bool sendBytes(int socket, const void* bytes, std::size_t size) {
-    for (const char* at = static_cast<const char*>(bytes); size > 0;) {
-        const ssize_t sent = TEMP_FAILURE_RETRY(send(socket, at, size, MSG_NOSIGNAL));
-        if (sent < 0) return false;
-        at += sent;
-        size -= sent;
-    }
-    return true;
-}
-
 inline bool sendNumber(int socket, std::int64_t number) {
-    return sendBytes(socket, &number, sizeof number);
+    return os::sendAll(socket, &number, sizeof number);
 }
 
 inline bool sendPiece(int socket, std::string_view bytes) {
-    return sendNumber(socket, std::ssize(bytes)) && sendBytes(socket, bytes.data(), bytes.size());
+    return sendNumber(socket, std::ssize(bytes)) && os::sendAll(socket, bytes.data(), bytes.size());
 }
 
 /// False where the other end has gone, or where `givesUp()`, which is asked often while nothing comes.
@@ -54,15 +41,10 @@ template <class GivesUp>
 bool receiveBytes(int socket, void* bytes, std::size_t size, const GivesUp& givesUp) {
     constexpr int patienceMs = 50;
     for (char* at = static_cast<char*>(bytes); size > 0;) {
-        const ssize_t got = recv(socket, at, size, MSG_DONTWAIT);
-        if (got > 0) {
-            at += got;
-            size -= got;
-            continue;
-        }
-        if (got == 0 || (errno != EAGAIN && errno != EINTR)) return false;
-        pollfd waiting{.fd = socket, .events = POLLIN};
-        if (poll(&waiting, 1, patienceMs) <= 0 && givesUp()) return false;
+        const std::optional<std::size_t> got = os::receiveSome(socket, at, size, patienceMs);
+        if (!got || (got == 0U && givesUp())) return false;
+        at += *got;
+        size -= *got;
     }
     return true;
 }

@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-find_package(benchmark REQUIRED)
 include(GoogleTest)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
@@ -31,7 +30,15 @@ function(kerneltrail_add_tests name)
 endfunction()
 
 kerneltrail_add_tests(model_tests LABEL model FOLDERS model LIBRARIES GTest::gmock_main ZLIB::ZLIB PkgConfig::zstd
-    archive libarchive protozero) # The shared libarchive comes first, since its writers need more libraries.
+    $<$<PLATFORM_ID:Linux>:archive> libarchive protozero) # Debian's writers need more libraries than its static one names.
+add_dependencies(model_tests kerneltrail)
+if(WIN32)
+    add_subdirectory(windows)
+endif()
+if(NOT LINUX)
+    return() # The other tests need a recorder.
+endif()
+find_package(benchmark REQUIRED)
 kerneltrail_add_tests(cli_tests LABEL cli FOLDERS cli LIBRARIES GTest::gmock_main)
 if(KERNELTRAIL_HAVE_CUPTI)
     add_dependencies(cli_tests recorded_programs)

@@ -13,7 +13,7 @@ jobs:
   packages:
     runs-on: ubuntu-24.04
     container: debian:12
-    timeout-minutes: 120
+    timeout-minutes: 300
     steps:
       - name: Install what the other steps need
         run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates curl git
@@ -33,4 +33,40 @@ jobs:
         with:
           name: packages
           path: dist/
+          if-no-files-found: error
+      - name: Gather what the Mac cannot get itself
+        shell: bash
+        run: |
+          source packaging/common.sh
+          fetch_debian_sources "$PWD/build-for-macos" protozero qcustomplot
+          cp dist/kerneltrail-headless-*.tar.gz build-for-macos
+      - uses: actions/upload-artifact@v4
+        with:
+          name: for-macos
+          path: build-for-macos/
+          retention-days: 1
+
+  macos:
+    needs: packages
+    runs-on: macos-15
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v4
+        with:
+          name: for-macos
+          path: build-for-macos
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - name: Build, test and pack
+        run: packaging/macos build-for-macos
+      - uses: actions/upload-artifact@v4
+        with:
+          name: macos
+          path: |
+            dist/
+            build-macos/screenshot.png
           if-no-files-found: error

@@ -20,7 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Result<CheckReport> runSanitizer(const CheckRequest& request, ChildSpec spec, const fs::path& scratch,
+Result<CheckReport> runSanitizer(const CheckRequest& request, os::ChildSpec spec, const fs::path& scratch,
                                  const std::function<void()>& meanwhile = {}) {
     const Result<fs::path> sanitizer = findCudaTool(request.target, "compute-sanitizer", "cuda-sanitizer-api");
     if (!sanitizer) return fail(sanitizer.error());
@@ -43,7 +43,7 @@ bool wasKilled(int status) {
     return status == 128 + SIGINT || status == 128 + SIGTERM || status == 128 + SIGHUP || status == 128 + SIGKILL;
 }
 
-Result<CheckReport> runDebugger(CheckRequest request, ChildSpec spec, const fs::path& scratch) {
+Result<CheckReport> runDebugger(CheckRequest request, os::ChildSpec spec, const fs::path& scratch) {
     const Result<fs::path> debugger = findCudaTool(request.target, "cuda-gdb", "cuda-gdb");
     if (!debugger) return fail(debugger.error());
     RepeatedInput input;
@@ -73,7 +73,7 @@ Result<CheckReport> runDebugger(CheckRequest request, ChildSpec spec, const fs::
 }  // namespace
 
 Result<CheckReport> runCheck(const CheckRequest& request) {
-    Result<ChildSpec> spec = targetSpec(request.target);
+    Result<os::ChildSpec> spec = targetSpec(request.target);
     if (!spec) return fail(spec.error());
     if (!request.keepsStandardOutput) spec->output = STDERR_FILENO;
     const Result<TemporaryFolder> scratch = TemporaryFolder::create();

@@ -46,7 +46,7 @@ std::string describeFault(const Fault& fault) {
 
 void addCheckRun(EventSink& sink, const CheckRequest& request, const CheckReport& report) {
     Run run{.format = "KernelTrail check",
-            .host = hostName(),
+            .host = os::hostName(),
             .commandLine = request.target.arguments,
             .versions = {{"KernelTrail", std::string(version())}}};
     run.commandLine.insert(run.commandLine.begin(), request.target.program);

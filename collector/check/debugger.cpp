@@ -66,16 +66,17 @@ private:
     }
 
     fs::path m_debugger;
-    Pipe m_errors;
+    os::Pipe m_errors;
     std::string m_unread;
 };
 
 }  // namespace
 
-Result<CheckReport> runUnderDebugger(const fs::path& debugger, ChildSpec spec, const std::function<void()>& meanwhile) {
+Result<CheckReport> runUnderDebugger(const fs::path& debugger, os::ChildSpec spec,
+                                     const std::function<void()>& meanwhile) {
     const Result<fs::path> collector = recorder::findCollector();
     if (!collector) return fail(collector.error());
-    Result<Pipe> errors = makePipe();
+    Result<os::Pipe> errors = makePipe();
     if (!errors) return fail(errors.error());
     ExceptionWatch watch(debugger, std::move(*errors));
     spec.environment.insert(spec.environment.end(), {{"CUDA_DEVICE_WAITS_ON_EXCEPTION", "1"},

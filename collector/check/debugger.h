@@ -12,7 +12,7 @@ namespace kt {
 ///
 /// Started under cuda-gdb, a program would lose the children of its wrapper script, and stop at each SIGSEGV that a JVM
 /// raises on purpose. GPU core dumps would avoid that too, but those of a virtual machine can be unreadable.
-Result<CheckReport> runUnderDebugger(const std::filesystem::path& debugger, ChildSpec spec,
+Result<CheckReport> runUnderDebugger(const std::filesystem::path& debugger, os::ChildSpec spec,
                                      const std::function<void()>& meanwhile);
 
 }  // namespace kt

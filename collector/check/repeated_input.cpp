@@ -23,7 +23,7 @@ Result<int> RepeatedInput::beginRun() {
     if (m_forgot)
         return fail(fmt::format("over {} MiB of input from a pipe cannot be given twice: redirect it from a file",
                                 limitBytes >> 20));
-    Result<Pipe> pipe = makePipe();
+    Result<os::Pipe> pipe = makePipe();
     if (!pipe) return fail(pipe.error());
     m_pipe = std::move(*pipe);
     fcntl(m_pipe.writing.get(), F_SETFL, O_NONBLOCK);
@@ -40,7 +40,7 @@ bool RepeatedInput::isWanted() {
     if (m_lentBytes > 0) {
         int unreadBytes = 0;
         if (ioctl(m_pipe.reading.get(), FIONREAD, &unreadBytes) == 0 && unreadBytes == m_lentBytes) return false;
-        m_bytes = readReady(STDIN_FILENO, static_cast<std::size_t>(m_lentBytes), 0).value_or("");
+        m_bytes = os::readReady(STDIN_FILENO, static_cast<std::size_t>(m_lentBytes), 0).value_or("");
         m_fedBytes = m_bytes.size();
     }
     m_wanted = true;
@@ -48,7 +48,7 @@ bool RepeatedInput::isWanted() {
 }
 
 bool RepeatedInput::readMore() {
-    const std::optional<std::string> bytes = m_ended ? "" : readReady(STDIN_FILENO, pipefulBytes, patienceMs);
+    const std::optional<std::string> bytes = m_ended ? "" : os::readReady(STDIN_FILENO, pipefulBytes, patienceMs);
     if (!bytes) return false;
     m_ended = bytes->empty();
     if (m_ended) m_pipe.writing = OpenFile();

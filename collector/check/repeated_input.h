@@ -28,7 +28,7 @@ private:
 
     off_t m_start;  ///< Negative unless it can be rewound.
     bool m_relays;
-    Pipe m_pipe;  ///< The reading end stays open too, so that writing never raises SIGPIPE.
+    os::Pipe m_pipe;  ///< The reading end stays open too, so that writing never raises SIGPIPE.
     std::string m_bytes;
     std::size_t m_fedBytes = 0;
     ssize_t m_lentBytes = 0;  ///< In the program's pipe, but still in ours too.

@@ -31,12 +31,12 @@ Result<fs::path> findCudaTool(const Target& target, const std::string& name, std
         name, toolkit, condaPackage));
 }
 
-Result<ChildSpec> targetSpec(const Target& target) {
+Result<os::ChildSpec> targetSpec(const Target& target) {
     const bool isPath = target.program.find('/') != std::string::npos;
     const std::string name = isPath ? (fs::path(target.workingDirectory) / target.program).string() : target.program;
     const std::optional<fs::path> program = findExecutable(name, targetVariable(target, "PATH"));
     if (!program) return fail(fmt::format("cannot run {}: there is no such executable file", target.program));
-    ChildSpec spec{
+    os::ChildSpec spec{
         .arguments = {fs::absolute(*program)}, .folder = target.workingDirectory, .environment = target.environment};
     spec.arguments.insert(spec.arguments.end(), target.arguments.begin(), target.arguments.end());
     return spec;

@@ -16,6 +16,6 @@ Result<std::filesystem::path> findCudaTool(const Target& target, const std::stri
                                            std::string_view condaPackage);
 
 /// How to start the target, with the absolute path of its program.
-Result<ChildSpec> targetSpec(const Target& target);
+Result<os::ChildSpec> targetSpec(const Target& target);
 
 }  // namespace kt

@@ -5,7 +5,7 @@
 #include "collector/counters/device_access.h"
 #include "collector/cpu/cpu_sampler.h"
 #include "collector/recorder/cupti_search.h"
-#include "collector/recorder/exit_report.h"
+#include "collector/recorder/messages.h"
 #include "model/analysis/kernel/metric_catalog.h"
 
 namespace kt::counters {

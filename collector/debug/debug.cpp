@@ -45,7 +45,7 @@ public:
         if (isTerminal() && m_unread.empty()) printNow("(debug) ");
         while (m_unread.find('\n') == std::string::npos) {
             if (!gdb.awaitInput(m_file.get())) return std::nullopt;
-            const std::optional<std::string> bytes = readReady(m_file.get(), 4096);
+            const std::optional<std::string> bytes = os::readReady(m_file.get(), 4096);
             if (bytes && bytes->empty() && m_unread.empty()) {
                 if (isTerminal()) printNow("\n");
                 return std::nullopt;
@@ -97,7 +97,7 @@ Status begin(const DebugRequest& request, DebugSession& session) {
 }  // namespace
 
 Result<int> runDebug(const DebugRequest& request) {
-    Result<ChildSpec> spec = targetSpec(request.target);
+    Result<os::ChildSpec> spec = targetSpec(request.target);
     if (!spec) return fail(spec.error());
     const Result<std::filesystem::path> debugger = findCudaTool(request.target, "cuda-gdb", "cuda-gdb");
     if (!debugger) return fail(debugger.error());

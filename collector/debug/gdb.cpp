@@ -28,20 +28,21 @@ Status Gdb::start(const std::filesystem::path& debugger, const ProgramStart& pro
     m_line = OpenFile(ends[0]);
     const OpenFile theirs(ends[1]);
     std::signal(SIGINT, SIG_DFL);  // A script starts its background jobs with it ignored, but it is how we are paused.
-    catchEndingSignals();
+    os::catchEndingSignals();
     adoptDescendants();
     const auto prepare = [&program] {
         setsid();
         prctl(PR_SET_PDEATHSIG, SIGKILL);  // Its program is killed with it.
         program.handOver();
     };
-    return startChild({.arguments = {debugger, "--interpreter=mi3", "--nx", "--quiet", "--se=" + program.executable()},
-                       .folder = folder,
-                       .environment = {{"SHELL", "/bin/sh"}},
-                       .input = theirs.get(),
-                       .output = theirs.get(),
-                       .errors = theirs.get(),
-                       .prepare = prepare})
+    return os::startChild(
+               {.arguments = {debugger, "--interpreter=mi3", "--nx", "--quiet", "--se=" + program.executable()},
+                .folder = folder,
+                .environment = {{"SHELL", "/bin/sh"}},
+                .input = theirs.get(),
+                .output = theirs.get(),
+                .errors = theirs.get(),
+                .prepare = prepare})
         .map([this](pid_t pid) { m_pid = pid; });
 }
 
@@ -94,7 +95,7 @@ void Gdb::giveUp(Error reason) {
 }
 
 void Gdb::followSignals() {
-    const int signal = takeSignal();
+    const int signal = os::takeSignal();
     if (signal != 0 && signal != SIGINT) giveUp(cancelled().value());
     if (signal == SIGINT && m_running) m_pauseWanted = true;
     if (signal == SIGINT && !m_running && m_asking && m_pid != 0) kill(m_pid, SIGINT);
@@ -113,12 +114,12 @@ bool Gdb::advance(int other) {
     constexpr int patienceMs = 50;
     std::array<pollfd, 2> sources{{{m_line.get(), POLLIN}, {other, POLLIN}}};
     poll(sources.data(), sources.size(), patienceMs);
-    if (const std::optional<std::string> bytes = readReady(m_line.get(), 1 << 16); bytes && !bytes->empty()) {
+    if (const std::optional<std::string> bytes = os::readReady(m_line.get(), 1 << 16); bytes && !bytes->empty()) {
         m_unread += *bytes;
         return false;
     }
     if (sources[0].revents != 0) poll(nullptr, 0, 1);  // It has hung up, and is about to end.
-    if (const std::optional<int> status = m_pid != 0 ? pollChild(m_pid) : std::nullopt) {
+    if (const std::optional<int> status = m_pid != 0 ? os::pollChild(m_pid) : std::nullopt) {
         m_pid = m_program = 0;
         const std::string how = *status > 128 ? fmt::format("was killed by signal {}", *status - 128)
                                               : fmt::format("ended with status {}", *status);

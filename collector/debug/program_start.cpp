@@ -34,7 +34,7 @@ Result<std::string> executableBehind(std::string program) {
 
 }  // namespace
 
-Result<ProgramStart> ProgramStart::prepare(const ChildSpec& spec) {
+Result<ProgramStart> ProgramStart::prepare(const os::ChildSpec& spec) {
     ProgramStart start;
     const Result<std::string> executable = executableBehind(spec.arguments.front());
     if (!executable) return fail(executable.error());

@@ -13,7 +13,7 @@ namespace kt::debug {
 
 class ProgramStart {
 public:
-    static Result<ProgramStart> prepare(const ChildSpec& spec);
+    static Result<ProgramStart> prepare(const os::ChildSpec& spec);
 
     /// The file that the system will run: the program, or the interpreter of a script.
     const std::string& executable() const { return m_executable; }

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "model/base/child_process.h"
-#include "model/base/path_patterns.h"
+#include "model/base/os/paths.h"
 
 namespace kt::recorder {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 void searchUnder(const std::string& root, const std::string& pattern, std::vector<std::string>& found) {
-    for (const std::string& match : pathsMatching(root, pattern + "/libcupti.so.1[23]")) {
+    for (const std::string& match : os::pathsMatching(root, pattern + "/libcupti.so.1[23]")) {
         std::error_code error;
         const std::string path = fs::absolute(match, error).lexically_normal();
         const auto same = [&](const std::string& known) { return fs::equivalent(known, path, error); };
@@ -37,7 +37,7 @@ std::string valueFor(const Target& target, const char* name) {
 }  // namespace
 
 Result<fs::path> findCollector() {
-    fs::path path = ownProgram().parent_path().parent_path() / "lib/kerneltrail/libkerneltrail-collector.so";
+    fs::path path = os::ownProgram().parent_path().parent_path() / "lib/kerneltrail/libkerneltrail-collector.so";
     if (std::error_code error; fs::exists(path, error)) return path;
     return fail(
         fmt::format("the collector {} is missing, as in a build made without the CUPTI headers: "
@@ -52,7 +52,7 @@ std::vector<std::string> findCuptiLibraries(const Target& target) {
         return path ? path->parent_path().parent_path() : "";
     };
     // pip puts this program into the environment that has PyTorch's wheels, which need not be the active one.
-    const std::string installation = ownProgram().parent_path().parent_path();
+    const std::string installation = os::ownProgram().parent_path().parent_path();
     std::vector<std::string> found;
     std::istringstream libraryPath(variable("LD_LIBRARY_PATH"));
     for (std::string folder; std::getline(libraryPath, folder, ':');) searchUnder(folder, ".", found);

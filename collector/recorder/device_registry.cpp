@@ -28,7 +28,7 @@ DeviceId DeviceRegistry::add(const wire::Device& device, std::string_view name) 
                       .ordinal = ordinal,
                       .name = std::string(name),
                       .uuid = uuid,
-                      .host = hostName(),
+                      .host = os::hostName(),
                       .computeMajor = device.computeMajor,
                       .computeMinor = device.computeMinor,
                       .smCount = known(device.smCount),

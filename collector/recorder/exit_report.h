@@ -4,16 +4,11 @@
 #include <string>
 #include <string_view>
 
+#include "collector/recorder/messages.h"
 #include "collector/recorder/record.h"
 #include "collector/recorder/trace_output.h"
 
 namespace kt::recorder {
-
-/// Prints a line of ours to standard error.
-void printMessage(std::string_view message);
-
-/// Knows the tables that `--log-file` holds. An old log is replaced without a question, as nvprof does it.
-bool isEarlierLog(std::string_view start);
 
 /// What `record` prints once the program has ended.
 class ExitReport {

@@ -5,22 +5,24 @@
 #include <cstring>
 #include <filesystem>
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
-#include <sys/sendfile.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "collector/recorder/other_ranks.h"
 #include "collector/wire/rank.h"
 #include "model/base/child_process.h"
+#include "model/base/os/paths.h"
 
 namespace kt::recorder {
 namespace {
 
-OpenFile createNew(const std::string& path) {
-    return OpenFile(open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+bool copyAll(int from, int to) {
+    std::string part(std::size_t{1} << 20U, '\0');
+    for (std::uint64_t offset = 0;;) {
+        const std::optional<std::size_t> size = os::readAt(from, part, offset);
+        if (!size || !os::writeAll(to, {part.data(), *size})) return false;
+        if (size == 0U) return true;
+        offset += *size;
+    }
 }
 
 tl::unexpected<Error> cannotWrite(const std::string& path) {
@@ -57,9 +59,9 @@ Result<std::string> expandOutputName(std::string_view pattern) {
         if (rest.starts_with('%')) {
             name += '%';
         } else if (rest.starts_with('h')) {
-            name += hostName();
+            name += os::hostName();
         } else if (rest.starts_with('p')) {
-            name += std::to_string(getpid());
+            name += std::to_string(os::ownProcess());
         } else if (rest.starts_with('r')) {
             const auto rank = wire::rankFromEnvironment();
             if (!rank) return refuse("%r has no value: start kerneltrail through mpirun, srun or torchrun, or use %p");
@@ -80,56 +82,53 @@ Result<std::string> expandOutputName(std::string_view pattern) {
 Result<OutputFile> OutputFile::claim(const std::string& path, Replacing replacing) {
     if (path == "-")
         return fail("standard output is the program's: name a file, or a pipe such as >(gzip >run.ktrace.gz).");
-    OpenFile file = createNew(path);
+    OpenFile file = os::open(path, os::Open::New);
     const bool created = static_cast<bool>(file);
     if (!created && errno == EEXIST) {
         if (const Status usable = checkOutput(path, replacing); !usable)
             return fail(fmt::format("{}{}.", usable.error().message, rankAdvice()));
-        file = OpenFile(open(path.c_str(), (isStream(path) ? O_WRONLY | O_APPEND : O_RDWR) | O_CLOEXEC));
+        file = os::open(path, os::isStream(path) ? os::Open::Append : os::Open::Update);
     }
     if (!file) return cannotWrite(path);
     // Any number of recordings may share a terminal or /dev/null.
-    if (!isStream(path) && flock(file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    if (!os::isStream(path) && os::isLockedByAnother(file.get()))
         return fail(fmt::format("another recording is writing {}: give another name{}.", path, rankAdvice()));
     if (const Status own = checkNotAnotherRanks(path); !own) return fail(own.error());
     return OutputFile(path, std::move(file), created);
 }
 
-Result<OutputFile> OutputFile::claimFree(const std::string& stem) {
+Result<OutputFile> OutputFile::claimFree(const std::filesystem::path& stem) {
     for (int number = 1;; ++number) {
-        std::string path = number == 1 ? stem + ".ktrace" : fmt::format("{}-{}.ktrace", stem, number);
-        if (OpenFile file = createNew(path)) return OutputFile(std::move(path), std::move(file), true);
+        std::string path = stem.string() + (number == 1 ? ".ktrace" : fmt::format("-{}.ktrace", number));
+        if (OpenFile file = os::open(path, os::Open::New)) return OutputFile(std::move(path), std::move(file), true);
         if (errno != EEXIST) return cannotWrite(path);
     }
 }
 
 OutputFile::~OutputFile() {
     std::error_code unknown;
-    if (m_file && m_provisional && isInPlace() && std::filesystem::is_empty(m_path, unknown)) unlink(m_path.c_str());
+    if (m_file && m_provisional && isInPlace() && std::filesystem::is_empty(m_path, unknown))
+        std::filesystem::remove(m_path, unknown);
 }
 
 bool OutputFile::isRegular() const {
-    struct stat status{};
-    return !isStream(m_path) && fstat(m_file.get(), &status) == 0 && S_ISREG(status.st_mode);
+    return !os::isStream(m_path) && os::positionIn(m_file.get());
 }
 
 void OutputFile::begin() {
     keep();
     m_start.clear();
-    if (isRegular() && ftruncate(m_file.get(), 0) == 0) lseek(m_file.get(), 0, SEEK_SET);
+    if (isRegular()) os::makeEmpty(m_file.get());
 }
 
 bool OutputFile::isInPlace() const {
-    struct stat ours{};
-    struct stat named{};
-    return fstat(m_file.get(), &ours) == 0 && stat(m_path.c_str(), &named) == 0 && ours.st_dev == named.st_dev &&
-           ours.st_ino == named.st_ino;
+    return os::isAt(m_file.get(), m_path);
 }
 
 Status OutputFile::replaceWith(DraftFile& draft) {
-    flock(draft.descriptor(), LOCK_EX | LOCK_NB);
+    os::isLockedByAnother(draft.descriptor());
     return draft.commit().map([&] {
-        dup3(draft.descriptor(), m_file.get(), O_CLOEXEC);
+        os::redirect(draft.descriptor(), m_file.get());
         m_start.clear();
     });
 }
@@ -137,7 +136,7 @@ Status OutputFile::replaceWith(DraftFile& draft) {
 /// The descriptor keeps its number, since writers hold it.
 void OutputFile::takeOver(OutputFile& other) {
     other.keep();
-    dup3(other.descriptor(), m_file.get(), O_CLOEXEC);
+    os::redirect(other.descriptor(), m_file.get());
     m_path = other.path();
     m_start.clear();
 }
@@ -145,10 +144,8 @@ void OutputFile::takeOver(OutputFile& other) {
 Result<std::string> OutputFile::recover() {
     if (!isRegular() || isInPlace()) return "";
     const std::string former = m_path;
-    std::error_code ignored;
-    const std::filesystem::path present =
-        std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", m_file.get()), ignored);
-    m_path = present;
+    const std::filesystem::path present = os::presentPathOf(m_file.get());
+    m_path = present.string();
     // NFS renames a file that is removed while it is open.
     if (isInPlace() && !present.filename().string().starts_with(".nfs"))
         return fmt::format("{} was moved to {} during the run.", former, m_path);
@@ -157,9 +154,7 @@ Result<std::string> OutputFile::recover() {
     const std::string event = former + " was removed or replaced during the run";
     Result<OutputFile> substitute = claimSubstitute(former);
     if (!substitute) return fail(fmt::format("{}, and is lost: {}", event, substitute.error().message));
-    ssize_t copied = 1;
-    for (off_t offset = 0; copied > 0;) copied = sendfile(substitute->descriptor(), m_file.get(), &offset, 1U << 30U);
-    if (copied < 0) {
+    if (!copyAll(m_file.get(), substitute->descriptor())) {
         substitute->keep();
         return failWithErrno(fmt::format("{}, and only its start could be saved in {}", event, substitute->path()));
     }
@@ -170,9 +165,9 @@ Result<std::string> OutputFile::recover() {
 bool OutputFile::wasOverwritten() {
     // Enough to reach the time at which the run began, which no other recording shares.
     std::string start(512, '\0');
-    const ssize_t size = pread(m_file.get(), start.data(), start.size(), 0);
-    if (size < 0) return false;
-    start.resize(size);
+    const std::optional<std::size_t> size = os::readAt(m_file.get(), start, 0);
+    if (!size) return false;
+    start.resize(*size);
     if (!start.starts_with(m_start)) return true;
     m_start = std::move(start);
     return false;

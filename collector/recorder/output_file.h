@@ -19,7 +19,7 @@ class OutputFile {
 public:
     static Result<OutputFile> claim(const std::string& path, Replacing replacing);
     /// The first free one of STEM.ktrace, STEM-2.ktrace, ...
-    static Result<OutputFile> claimFree(const std::string& stem);
+    static Result<OutputFile> claimFree(const std::filesystem::path& stem);
     OutputFile(OutputFile&&) = default;
     OutputFile& operator=(OutputFile&&) = delete;
     ~OutputFile();

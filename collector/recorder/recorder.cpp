@@ -59,7 +59,7 @@ public:
         // A process with a collector is described in more detail.
         if (m_cpu)
             m_cpu->setProcessHandler([this](Process process) {
-                process.host = hostName();
+                process.host = os::hostName();
                 if (!m_programsByPid.contains(*process.pid)) m_plan.sink.add(process);
             });
     }
@@ -223,7 +223,7 @@ void Recorder::attach(int socket, std::uint32_t pid) {
     const Process process{.id = ProcessId{pid + (m_programsByPid[pid]++ << 22U)},
                           .pid = pid,
                           .name = processName(pid),
-                          .host = hostName()};
+                          .host = os::hostName()};
     if (auto channel = Channel::offer(socket, m_plan.collector, m_command, m_schedule.delayEndNs()))
         m_processes.emplace_back(process, std::move(*channel), m_run);
     else

@@ -47,7 +47,7 @@ Run describeRun(const Target& target, const Settings& settings) {
     const std::int64_t startNs = wire::nowNs();
     const std::chrono::nanoseconds wallClock = std::chrono::system_clock::now().time_since_epoch();
     Run run{.format = "KernelTrail recording",
-            .host = hostName(),
+            .host = os::hostName(),
             .rank = wire::rankFromEnvironment(),
             .commandLine = target.arguments,
             .versions = {{"KernelTrail", std::string(version())}},

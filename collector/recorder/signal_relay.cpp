@@ -38,7 +38,7 @@ SignalRelay::SignalRelay() {
     sigemptyset(&taken);
     // SIGPIPE and SIGXFSZ come from our own writes, which then fail with a message.
     for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE, SIGXFSZ}) sigaddset(&taken, signal);
-    for (const int signal : otherSignals()) sigaddset(&taken, signal);
+    for (const int signal : os::otherSignals()) sigaddset(&taken, signal);
     sigprocmask(SIG_BLOCK, &taken, &m_originalMask);
     const struct sigaction byDefault{};  // Were SIGCHLD ignored, the target's exit status would be thrown away.
     sigaction(SIGCHLD, &byDefault, &m_originalChildAction);

@@ -3,14 +3,12 @@
 #include <filesystem>
 #include <optional>
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
-#include <poll.h>
-#include <unistd.h>
 
 #include "model/base/byte_output.h"
 #include "model/base/message.h"
+#include "model/base/os/descriptors.h"
 #include "model/base/text.h"
 
 namespace kt::recorder {
@@ -24,8 +22,7 @@ struct {
 
 /// A reader that has gone takes nothing, and must not cost us a SIGPIPE.
 bool statusStreamTakes(int timeoutMs) {
-    pollfd state{.fd = statusStream.descriptor, .events = POLLOUT};
-    return state.fd >= 0 && TEMP_FAILURE_RETRY(poll(&state, 1, timeoutMs)) == 1 && state.revents == POLLOUT;
+    return statusStream.descriptor >= 0 && os::takesBytes(statusStream.descriptor, timeoutMs);
 }
 
 /// With stray bytes as all our JSON has them.
@@ -38,13 +35,12 @@ nlohmann::ordered_json jsonText(std::string_view text) {
 }  // namespace
 
 Status openStatusStream(int descriptor) {
-    if (descriptor <= STDERR_FILENO)
+    if (descriptor <= os::standardError)
         return fail("--status-fd needs a descriptor of its own, 3 or higher, as in --status-fd 3 3>status.jsonl");
-    const int flags = fcntl(descriptor, F_GETFL);
-    if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
+    const std::optional<int> adopted = os::adoptForWriting(descriptor);
+    if (!adopted)
         return fail(fmt::format("--status-fd {0} is not open for writing; add {0}>FILE to the command", descriptor));
-    fcntl(descriptor, F_SETFD, FD_CLOEXEC);
-    statusStream.descriptor = descriptor;
+    statusStream.descriptor = *adopted;
     return {};
 }
 

@@ -11,11 +11,12 @@
 #include <unistd.h>
 
 #include "collector/wire/shared_memory.h"
+#include "model/base/os/posix/held_child.h"
 
 namespace kt::recorder {
 namespace {
 
-LaunchError explain(const Target& target, const HeldChild::Failure& failure) {
+LaunchError explain(const Target& target, const os::HeldChild::Failure& failure) {
     if (!failure.enteredFolder)
         return {fmt::format("cannot enter the working directory {}: {}; choose another in the session.",
                             target.workingDirectory, std::strerror(failure.error))};
@@ -78,12 +79,12 @@ Ending endingOf(int status) {
 }  // namespace
 
 Result<TargetProcess> TargetProcess::fork(const Target& target, const SignalRelay& signals) {
-    ChildSpec spec{.arguments = {target.program},
-                   .folder = target.workingDirectory,
-                   .environment = target.environment,
-                   .prepare = [&] { signals.restoreInChild(); }};
+    os::ChildSpec spec{.arguments = {target.program},
+                       .folder = target.workingDirectory,
+                       .environment = target.environment,
+                       .prepare = [&] { signals.restoreInChild(); }};
     spec.arguments.insert(spec.arguments.end(), target.arguments.begin(), target.arguments.end());
-    return HeldChild::fork(spec).map([&](HeldChild child) { return TargetProcess(target, std::move(child)); });
+    return os::HeldChild::fork(spec).map([&](os::HeldChild child) { return TargetProcess(target, std::move(child)); });
 }
 
 std::optional<LaunchError> TargetProcess::release() {

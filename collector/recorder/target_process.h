@@ -7,6 +7,7 @@
 
 #include "collector/recorder/signal_relay.h"
 #include "model/base/child_process.h"
+#include "model/base/os/posix/held_child.h"
 #include "model/schema/records.h"
 #include "model/session/session.h"
 
@@ -39,10 +40,10 @@ public:
     const std::optional<Ending>& ending() const { return m_ending; }
 
 private:
-    TargetProcess(Target target, HeldChild child) : m_target(std::move(target)), m_child(std::move(child)) {}
+    TargetProcess(Target target, os::HeldChild child) : m_target(std::move(target)), m_child(std::move(child)) {}
 
     Target m_target;
-    HeldChild m_child;
+    os::HeldChild m_child;
     std::optional<Ending> m_ending;
     std::optional<std::int64_t> m_suspendedNs;
 };

@@ -4,8 +4,9 @@
 
 #include <fmt/format.h>
 
-#include "collector/recorder/exit_report.h"
+#include "collector/recorder/messages.h"
 #include "collector/recorder/status_stream.h"
+#include "model/base/os/paths.h"
 #include "model/base/text.h"
 
 namespace kt::remote {
@@ -20,9 +21,10 @@ bool isFileName(const std::string& name) {
 }  // namespace
 
 Result<recorder::OutputFile> Arrivals::claimTrace(const Message& message) const {
-    const std::string& freeStem = message.field(2);
-    const std::string& earlierName = message.field(3);
-    const fs::path wanted = m_options.folder / (earlierName.empty() ? message.field(0) : earlierName);
+    const std::string freeStem = os::plainFileName(message.field(2));
+    const std::string earlierName = os::plainFileName(message.field(3));
+    const fs::path wanted =
+        m_options.folder / (earlierName.empty() ? os::plainFileName(message.field(0)) : earlierName);
     if (wanted.extension() != ".ktrace")
         return fail("the agent sent a file that is no trace: " + printable(wanted.filename().string()));
 
@@ -30,7 +32,7 @@ Result<recorder::OutputFile> Arrivals::claimTrace(const Message& message) const 
     const bool isFixed = freeStem.empty() || !earlierName.empty();
     std::error_code ignored;
     if (isFixed && (m_options.force || !m_options.avoidsClashes || !fs::exists(wanted, ignored)))
-        return recorder::OutputFile::claim(wanted, {m_options.force});
+        return recorder::OutputFile::claim(wanted.string(), {m_options.force});
     auto free = recorder::OutputFile::claimFree(m_options.folder / (isFixed ? wanted.stem().string() : freeStem));
     if (free && isFixed)
         recorder::printMessage(fmt::format("{} exists, so this trace goes to {}", wanted.string(), free->path()));
@@ -56,7 +58,7 @@ Result<fs::path> Arrivals::chooseTrace(const Message& message) {
 
 /// The other machine cannot choose which of the user's files is written.
 Result<fs::path> Arrivals::chooseLog(const Message& message) {
-    const std::string& name = message.field(0);
+    const std::string name = os::plainFileName(message.field(0));
     fs::path path = m_options.log.mayGive(name) ? m_options.log.folder / name
                                                 : m_options.folder / (name.ends_with(".log") ? name : name + ".log");
     if (!message.field(1).empty() || !m_logs.contains(path)) {
@@ -104,7 +106,7 @@ std::string Arrivals::withLocalPaths(std::string text, const std::string& remote
             std::ranges::find_if(m_traces, [&](const auto& trace) { return rest.starts_with(trace.first); });
         const bool isKnown = named != m_traces.end();
         const std::string local =
-            fs::absolute(isKnown ? fs::path(named->second.path()) : m_options.folder / "").lexically_normal();
+            fs::absolute(isKnown ? fs::path(named->second.path()) : m_options.folder / "").lexically_normal().string();
         text.replace(at, remote.size() + (isKnown ? named->first.size() : 0), local);
         at += local.size();
     }

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include <fmt/format.h>
-#include <link.h>
 
 #include "model/base/child_process.h"
 #include "model/base/files.h"
+#include "model/base/os/system.h"
 #include "model/base/version.h"
 
 namespace kt::remote {
@@ -21,21 +21,15 @@ namespace fs = std::filesystem;
 constexpr const char* collectorPath = "lib/kerneltrail/libkerneltrail-collector.so";
 
 fs::path installation() {
-    return ownProgram().parent_path().parent_path();
+    return os::ownProgram().parent_path().parent_path();
 }
 
 /// The libraries that we have loaded, but for the C library's, which only work beside their own loader.
 std::vector<fs::path> portableLibraries() {
-    std::vector<fs::path> libraries;
-    dl_iterate_phdr(
-        [](dl_phdr_info* library, std::size_t, void* list) {
-            static_cast<std::vector<fs::path>*>(list)->emplace_back(library->dlpi_name);
-            return 0;
-        },
-        &libraries);
+    std::vector<fs::path> libraries = os::loadedLibraries();
     std::erase_if(libraries, [](const fs::path& library) {
         static constexpr std::array systemNames{"ld-", "libc.", "libm.", "libdl.", "libpthread.", "librt."};
-        const std::string name = library.filename();
+        const std::string name = library.filename().string();
         return !library.is_absolute() ||
                std::ranges::any_of(systemNames, [&](const char* start) { return name.starts_with(start); });
     });
@@ -48,14 +42,15 @@ Result<std::string> packInstallation() {
     const fs::path top = scratch->path() / "kerneltrail";
     fs::create_directories(top / "bin");
     fs::create_directories(top / "lib/kerneltrail");
-    fs::create_symlink(ownProgram(), top / "bin/kerneltrail");
+    fs::create_symlink(os::ownProgram(), top / "bin/kerneltrail");
     if (fs::exists(installation() / collectorPath))
         fs::create_symlink(installation() / collectorPath, top / collectorPath);
     for (const fs::path& library : portableLibraries())
         fs::create_symlink(library, top / "lib/kerneltrail" / library.filename());
 
     const fs::path archive = scratch->path() / "bundle.tar.gz";
-    const Result<Captured> tar = captureChild({"tar", "-chzf", archive, "-C", scratch->path(), "kerneltrail"});
+    const Result<Captured> tar =
+        captureChild({"tar", "-chzf", archive.string(), "-C", scratch->path().string(), "kerneltrail"});
     if (!tar) return fail(tar.error());
     if (tar->status != 0) return fail("cannot pack KernelTrail for the other machine: " + tar->text);
     return packBundle({.archive = archive});
@@ -72,9 +67,12 @@ Result<Bundle> findBundle() {
     const fs::path carried =
         installation() / fmt::format("share/kerneltrail/kerneltrail-headless-{}.tar.gz", version());
     if (bundle.archive.empty() && fs::exists(carried)) bundle.archive = carried;
+    if (bundle.archive.empty() && !os::canRecord)
+        return fail(carried.string() +
+                    " is missing, which is what runs on the other machine; unpack all of KernelTrail again");
     if (bundle.archive.empty()) {
-        bundle.id =
-            idOf(readWholeFile(ownProgram()).value_or("") + readWholeFile(installation() / collectorPath).value_or(""));
+        bundle.id = idOf(readWholeFile(os::ownProgram()).value_or("") +
+                         readWholeFile(installation() / collectorPath).value_or(""));
         return bundle;
     }
     const Result<std::string> content = packBundle(bundle);

@@ -1,7 +1,6 @@
 #include "collector/remote/connection.h"
 
 #include <algorithm>
-#include <csignal>
 #include <cstdio>
 #include <string_view>
 #include <utility>
@@ -49,7 +48,7 @@ Status sendBundle(const Link& link, const Bundle& bundle, const std::string& hos
     fmt::print(stderr, "kerneltrail: installing KernelTrail in the cache on {}\n", host);
     Status sent = link.sendBytes(fmt::format("{}\n", archive->size()));
     for (std::size_t offset = 0; sent && offset < archive->size(); offset += chunkBytes) {
-        if (takeSignal() != 0) return cancelled();
+        if (os::takeSignal() != 0) return cancelled();
         sent = link.sendBytes(std::string_view(*archive).substr(offset, chunkBytes));
     }
     return sent;
@@ -62,28 +61,27 @@ Result<std::unique_ptr<Connection>> Connection::open(const std::string& host) {
         return fail(fmt::format("'{}' is not a host: give [USER@]HOST or a name from ~/.ssh/config", printable(host)));
     const Result<Bundle> bundle = findBundle();
     if (!bundle) return fail(bundle.error());
-    Result<Pipe> up = makePipe();
-    Result<Pipe> down = makePipe();
+    Result<os::Pipe> up = makePipe();
+    Result<os::Pipe> down = makePipe();
     if (!up || !down) return fail(up ? down.error() : up.error());
     // ssh keeps the terminal and our process group, and must outlive the signals that are meant for the job.
-    const auto ignoreSignals = [&others = otherSignals()] {
-        std::signal(SIGINT, SIG_IGN);
-        for (const int signal : others) std::signal(signal, SIG_IGN);
-    };
-    const Result<pid_t> ssh = startChild({.arguments = {"ssh", "-T", "-o", "ServerAliveInterval=15", "-o",
-                                                        "RemoteCommand=none", "--", host, loginCommand(*bundle)},
-                                          .input = up->reading.get(),
-                                          .output = down->writing.get(),
-                                          .prepare = ignoreSignals});
+
+    std::vector<std::string> command{"ssh", "-T", "-o", "ServerAliveInterval=15", "-o", "RemoteCommand=none"};
+    if (os::consoleIsHidden()) command.insert(command.end(), {"-o", "BatchMode=yes"});
+    command.insert(command.end(), {"--", host, loginCommand(*bundle)});
+    const Result<os::ProcessId> ssh = os::startChild({.arguments = std::move(command),
+                                                      .input = up->reading.get(),
+                                                      .output = down->writing.get(),
+                                                      .outlivesInterrupts = true});
     if (!ssh) return fail(ssh.error().message + "; install OpenSSH's client");
-    std::signal(SIGPIPE, SIG_IGN);
+    os::surviveBrokenPipes();
     up->reading = OpenFile();
     down->writing = OpenFile();
     auto connection = std::make_unique<Connection>(*ssh, std::move(down->reading), std::move(up->writing));
 
     Link& link = connection->link();
     while (link.wait(100)) {
-        if (takeSignal() != 0) return cancelled();
+        if (os::takeSignal() != 0) return cancelled();
         while (const std::optional<std::string> line = link.takeLine()) {
             if (*line == agentGreeting) return connection;
             if (line->starts_with("kerneltrail-agent "))
@@ -100,7 +98,7 @@ Result<std::unique_ptr<Connection>> Connection::open(const std::string& host) {
                                 : "it needs Linux on the bundle's processor, glibc 2.28, tar, and room in ~/.cache"));
 }
 
-Connection::Connection(pid_t ssh, OpenFile fromAgent, OpenFile toAgent)
+Connection::Connection(os::ProcessId ssh, OpenFile fromAgent, OpenFile toAgent)
     : m_ssh(ssh),
       m_fromAgent(std::move(fromAgent)),
       m_toAgent(std::move(toAgent)),
@@ -108,14 +106,14 @@ Connection::Connection(pid_t ssh, OpenFile fromAgent, OpenFile toAgent)
 
 Connection::~Connection() {
     if (m_ssh == 0) return;
-    kill(m_ssh, SIGTERM);
+    os::sendSignal(m_ssh, SIGTERM);
     close();
 }
 
 int Connection::close() {
     m_toAgent = OpenFile();
     m_fromAgent = OpenFile();
-    return waitForChild(std::exchange(m_ssh, 0));
+    return os::waitForChild(std::exchange(m_ssh, 0));
 }
 
 }  // namespace kt::remote

@@ -3,10 +3,9 @@
 #include <memory>
 #include <string>
 
-#include <sys/types.h>
-
 #include "collector/remote/link.h"
 #include "model/base/files.h"
+#include "model/base/os/processes.h"
 
 namespace kt::remote {
 
@@ -17,7 +16,7 @@ public:
     /// Logs in, and installs the bundle in the remote user's cache unless it is there. Call `catchEndingSignals` first.
     static Result<std::unique_ptr<Connection>> open(const std::string& host);
 
-    Connection(pid_t ssh, OpenFile fromAgent, OpenFile toAgent);
+    Connection(os::ProcessId ssh, OpenFile fromAgent, OpenFile toAgent);
     Connection(const Connection&) = delete;
     Connection& operator=(const Connection&) = delete;
     ~Connection();
@@ -28,7 +27,7 @@ private:
     /// Ends the conversation and gives ssh's exit status.
     int close();
 
-    pid_t m_ssh;
+    os::ProcessId m_ssh;
     OpenFile m_fromAgent;
     OpenFile m_toAgent;
     Link m_link;

@@ -5,11 +5,11 @@
 #include <map>
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 
-#include "collector/recorder/exit_report.h"
+#include "collector/recorder/messages.h"
 #include "model/base/child_process.h"
 #include "model/base/files.h"
+#include "model/base/os/paths.h"
 
 namespace kt::remote {
 namespace {
@@ -21,9 +21,9 @@ using Roots = std::map<fs::path, fs::path>;
 
 /// Of the link itself, for one that stays a link.
 Copy dated(Copy copy, const fs::path& path) {
-    struct stat state{};
-    if (copy.kind != Kind::Folder && (copy.kind == Kind::Symlink ? lstat : stat)(path.c_str(), &state) == 0)
-        copy.changed = std::to_string((state.st_mtim.tv_sec * 1'000'000'000) + state.st_mtim.tv_nsec);
+    const auto changedNs =
+        copy.kind == Kind::Folder ? std::nullopt : os::changeTimeNs(path, copy.kind != Kind::Symlink);
+    if (changedNs) copy.changed = std::to_string(*changedNs);
     return copy;
 }
 
@@ -91,10 +91,10 @@ Result<std::vector<Copy>> listCopies(const std::vector<std::string>& paths) try 
 }
 
 Status sendCopy(const Link& link, const Copy& copy) {
-    if (copy.kind == Kind::Symlink) return link.send({copy.kind, {copy.name, copy.source, copy.changed}});
-    std::error_code ignored;
-    const auto permissions = static_cast<int>(fs::status(copy.source, ignored).permissions() & fs::perms::all);
-    const Message heading{copy.kind, {copy.name, std::to_string(permissions), copy.changed}};
+    const std::string name = copy.name.generic_string();
+    if (copy.kind == Kind::Symlink) return link.send({copy.kind, {name, copy.source.generic_string(), copy.changed}});
+    const auto permissions = static_cast<int>(os::permissionsOf(copy.source));
+    const Message heading{copy.kind, {name, std::to_string(permissions), copy.changed}};
     if (copy.kind == Kind::Folder) return link.send(heading);
 
     std::ifstream file(copy.source, std::ios::binary);
@@ -102,7 +102,7 @@ Status sendCopy(const Link& link, const Copy& copy) {
     Status sent = link.send(heading);
     std::string chunk(chunkBytes, '\0');
     while (sent && file.read(chunk.data(), chunkBytes).gcount() > 0) {
-        if (takeSignal() != 0) return cancelled();
+        if (os::takeSignal() != 0) return cancelled();
         sent = link.send({Kind::Data, {chunk.substr(0, static_cast<std::size_t>(file.gcount()))}});
     }
     if (file.bad()) return failWithErrno("cannot copy " + copy.source.string());

@@ -1,18 +1,13 @@
 #include "collector/remote/follower.h"
 
-#include <csignal>
-
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
-#include <poll.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #include "collector/recorder/control.h"
 #include "collector/recorder/status_stream.h"
-#include "collector/remote/signals.h"
 #include "model/base/byte_output.h"
 #include "model/base/child_process.h"
+#include "model/base/os/signals.h"
 #include "model/base/shell_words.h"
 #include "model/base/text.h"
 
@@ -37,7 +32,7 @@ Result<int> Follower::follow() {
                         quoteWord(m_options.files.folder.string())));
     }
     // The agent hangs up when it has tidied up.
-    for (Status open = m_link.send({Kind::Received}); open && takeSignal() == 0;) open = step();
+    for (Status open = m_link.send({Kind::Received}); open && os::takeSignal() == 0;) open = step();
     if (const std::optional<int> status = numberIn(*m_exit)) return *status;
     return fail(fmt::format("the job on {} was killed from outside; what it had recorded has arrived", m_options.host));
 }
@@ -60,11 +55,11 @@ Status Follower::handle(const Message& message) {
     case Kind::Started:
         m_run = first;
         m_remoteFolder = message.field(1);
-        m_listener = wire::listenOn(recorder::newSocketName());
+        m_control = recorder::ControlListener::open();
         return {};
     case Kind::InputTaken: m_options.input.noteTaken(); return {};
-    case Kind::Output: return print(STDOUT_FILENO, first);
-    case Kind::Errors: return print(STDERR_FILENO, m_arrivals.withLocalPaths(first, m_remoteFolder));
+    case Kind::Output: return print(os::standardOutput, first);
+    case Kind::Errors: return print(os::standardError, m_arrivals.withLocalPaths(first, m_remoteFolder));
     case Kind::Delivered: return m_link.send(message);
     case Kind::Trace:
     case Kind::Log: return chooseFile(message);
@@ -83,11 +78,10 @@ Status Follower::handle(const Message& message) {
 
 Status Follower::print(int descriptor, std::string_view bytes) {
     if (m_closed.contains(descriptor)) return {};
-    const bool isOutput = descriptor == STDOUT_FILENO;
+    const bool isOutput = descriptor == os::standardOutput;
     Status written = writeToDescriptor(descriptor, isOutput ? "standard output" : "standard error")(bytes);
     if (written || !m_options.ownsJob) return written;
-    pollfd state{.fd = descriptor};
-    if (poll(&state, 1, 0) != 1 || (state.revents & (POLLERR | POLLHUP)) == 0) return written;
+    if (!os::hasLostReader(descriptor)) return written;
     m_closed.insert(descriptor);
     return m_exit ? Status() : m_link.send({Kind::Close, {isOutput ? standardOutput : standardError}});
 }
@@ -96,30 +90,24 @@ Status Follower::chooseFile(const Message& message) {
     const Result<fs::path> path = m_arrivals.choose(message);
     if (!path) return fail(path.error());
     if (message.kind != Kind::Trace || message.field(1).empty()) return {};
-    return m_link.send({Kind::Named, {message.field(0), path->filename()}});
+    return m_link.send({Kind::Named, {message.field(0), path->filename().string()}});
 }
 
 Status Follower::passSignal() {
-    int signal = takeOtherSignal();
-    if (signal == 0) signal = takeSignal();
+    int signal = os::takeOtherSignal();
+    if (signal == 0) signal = os::takeSignal();
     if (signal == 0) return {};
-    if (signal == SIGHUP || !m_options.ownsJob) return fail("no longer following");
-    return m_link.send({Kind::Request, {nameOfSignal(signal)}});
+    if (signal == os::hangUpSignal || !m_options.ownsJob) return fail("no longer following");
+    return m_link.send({Kind::Request, {os::nameOfSignal(signal)}});
 }
 
 Status Follower::passRequests() {
-    OpenFile caller(accept4(m_listener.get(), nullptr, nullptr, SOCK_CLOEXEC));
-    if (!caller || !wire::peerOf(caller.get()).sameUser) return {};
-    const std::optional<std::string> request = readReady(caller.get(), chunkBytes, 5000);
-    if (!request || request->empty()) return {};
-    m_callers.push_back(std::move(caller));
-    return m_link.send({Kind::Request, {*request}});
+    const std::optional<std::string> command = m_control ? m_control->takeCommand() : std::nullopt;
+    return command ? m_link.send({Kind::Request, {*command}}) : Status();
 }
 
 void Follower::answer(const Message& message) {
-    if (m_callers.empty()) return;
-    wire::send(m_callers.front().get(), m_arrivals.withLocalPaths(message.field(0), m_remoteFolder));
-    m_callers.pop_front();
+    if (m_control) m_control->answer(m_arrivals.withLocalPaths(message.field(0), m_remoteFolder));
 }
 
 }  // namespace kt::remote

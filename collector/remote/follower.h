@@ -1,16 +1,14 @@
 #pragma once
 
-#include <deque>
 #include <optional>
 #include <set>
 #include <string>
 
+#include "collector/recorder/control.h"
 #include "collector/remote/arrivals.h"
 #include "collector/remote/job_input.h"
 #include "collector/remote/link.h"
 #include "collector/remote/status_relay.h"
-#include "collector/wire/socket.h"
-#include "model/base/files.h"
 
 namespace kt::remote {
 
@@ -44,9 +42,8 @@ private:
     std::string m_remoteFolder;
     Arrivals m_arrivals;
     StatusRelay m_status;
-    std::set<int> m_closed;  ///< Our standard streams that have lost their reader.
-    OpenFile m_listener;     ///< To `kerneltrail control` we are the recorder.
-    std::deque<OpenFile> m_callers;
+    std::set<int> m_closed;                                ///< Our standard streams that have lost their reader.
+    std::unique_ptr<recorder::ControlListener> m_control;  ///< To `kerneltrail control` we are the recorder.
     std::optional<std::string> m_exit;
 };
 

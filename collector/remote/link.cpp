@@ -29,7 +29,7 @@ Status Link::sendBytes(std::string_view bytes) const {
 }
 
 Status Link::wait(int timeoutMs) {
-    const std::optional<std::string> bytes = readReady(m_input, chunkBytes, timeoutMs);
+    const std::optional<std::string> bytes = os::readReady(m_input, chunkBytes, timeoutMs);
     if (!bytes) return {};
     if (bytes->empty()) return fail("the connection was lost");
     m_arrived += *bytes;

@@ -55,6 +55,20 @@ enum class Kind : std::uint8_t {
     Delivered,  ///< A stream, and a segment of it that has been sent. It comes back once written, and is then freed.
 };
 
+/// What a job's files are to be called. The names have no folder, and are empty where there is no such file.
+struct OutputNames {
+    std::string host;  ///< As the user calls it, for messages.
+    std::string trace;
+    std::string stem;  ///< In place of `trace`: each task adds its rank, if it has one.
+    std::string log;
+
+    std::vector<std::string> words() const { return {host, trace, stem, log}; }
+    static OutputNames from(std::vector<std::string> words) {
+        words.resize(4);
+        return {words[0], words[1], words[2], words[3]};
+    }
+};
+
 struct Message {
     Kind kind = Kind::Data;
     std::vector<std::string> fields;

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <fnmatch.h>
+#include <re2/re2.h>
 
 namespace kt::remote {
 namespace {
@@ -30,15 +30,6 @@ Pieces piecesOf(std::string_view pattern) {
     return pieces;
 }
 
-std::string escaped(std::string_view text, std::string_view special, char escape) {
-    std::string result;
-    for (const char letter : text) {
-        if (special.find(letter) != std::string_view::npos) result += escape;
-        result += letter;
-    }
-    return result;
-}
-
 }  // namespace
 
 Result<NamePattern> NamePattern::parse(const std::filesystem::path& path) {
@@ -47,7 +38,7 @@ Result<NamePattern> NamePattern::parse(const std::filesystem::path& path) {
     if (!folder.fields.empty())
         return fail(fmt::format("with a host, %{} may stand in the file's name but not in its folder, as in {}",
                                 folder.fields.front(), path.string()));
-    return NamePattern{folder.texts.front(), path.filename()};
+    return NamePattern{folder.texts.front(), path.filename().string()};
 }
 
 std::filesystem::path NamePattern::firstFile() const {
@@ -58,12 +49,16 @@ std::filesystem::path NamePattern::firstFile() const {
 
 bool NamePattern::mayGive(const std::string& fileName) const {
     std::vector<std::string> texts = piecesOf(name).texts;
-    for (std::string& text : texts) text = escaped(text, "*?[\\", '\\');
-    return fnmatch(fmt::to_string(fmt::join(texts, "*")).c_str(), fileName.c_str(), FNM_PATHNAME | FNM_PERIOD) == 0;
+    for (std::string& text : texts) text = RE2::QuoteMeta(text);
+    const RE2 pattern(fmt::to_string(fmt::join(texts, "[^/]*")), RE2::Latin1);
+    // A field does not make a hidden file.
+    return fileName.starts_with('.') == name.starts_with('.') && RE2::FullMatch(fileName, pattern);
 }
 
 std::string literalPattern(std::string_view text) {
-    return escaped(text, "%", '%');
+    std::string pattern(text);
+    RE2::GlobalReplace(&pattern, "%", "%%");
+    return pattern;
 }
 
 }  // namespace kt::remote

@@ -1,18 +1,17 @@
 #include "collector/remote/remote.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include "collector/recorder/exit_report.h"
+#include "collector/recorder/messages.h"
 #include "collector/recorder/output_file.h"
-#include "collector/remote/agent.h"
 #include "collector/remote/connection.h"
 #include "collector/remote/copies.h"
 #include "collector/remote/follower.h"
 #include "collector/remote/name_pattern.h"
-#include "collector/remote/signals.h"
 #include "model/base/child_process.h"
 #include "model/base/files.h"
+#include "model/base/os/paths.h"
+#include "model/base/os/signals.h"
 #include "model/base/shell_words.h"
 
 namespace kt::remote {
@@ -38,13 +37,13 @@ Status checkExtension(const fs::path& output) {
 Status checkDestination(const NamePattern& pattern, Replacing replacing) {
     if (pattern.name.empty()) return {};
     if (const fs::path first = pattern.firstFile(); !first.empty()) return checkOutput(first, replacing);
-    if (access((orHere(pattern.folder) / "").c_str(), W_OK) == 0) return {};
+    if (os::mayWrite(orHere(pattern.folder) / "")) return {};
     return failWithErrno("cannot write in " + orHere(pattern.folder).string());
 }
 
 /// With a launcher, ranks may go into the names, so that free ones can be found only as the traces arrive.
 Result<std::string> defaultStem(const Target& target, const Remote& remote) {
-    const std::string stem = fs::path(target.program).stem();
+    const std::string stem = fs::path(target.program).stem().string();
     return recorder::OutputFile::claimFree(stem).map([&](const recorder::OutputFile& unused) {
         return remote.launcher.empty() ? fs::path(unused.path()).stem().string() : stem;
     });
@@ -70,16 +69,17 @@ Result<int> run(Session session, const std::vector<std::string>& arguments, cons
     const Result<std::vector<Copy>> copies = listCopies(remote.files);
     if (!copies) return fail(copies.error());
 
-    catchEndingSignals();
+    os::catchEndingSignals();
     const auto connection = Connection::open(remote.host);
     if (!connection) return fail(connection.error());
     Link& link = (*connection)->link();
     Status sent = link.send({Kind::Prepare, {directory, files.force ? "force" : ""}});
-    if (sent && isatty(STDOUT_FILENO) != 0) sent = link.send({Kind::Terminal});
+    if (sent && (os::isTerminal(os::standardOutput) || !environmentValue(os::watchedVariable).empty()))
+        sent = link.send({Kind::Terminal});
     for (const Copy& copy : *copies) sent = sent.and_then([&] { return sendCopy(link, copy); });
     InputSender input;
     if (sent) sent = session.target.program.empty() ? link.send({Kind::StoreInput}) : input.begin(link);
-    catchOtherSignals();
+    os::catchOtherSignals();
     if (sent)
         sent = link.send(
             {Kind::Start, {remote.launcher, joinWords(arguments), jobSessionText(session), joinWords(names.words())}});
@@ -94,7 +94,7 @@ Result<int> runJob(const Job& job) {
         return job.output.empty() ? Status() : checkOutput(job.output, {job.force});
     });
     if (!usable) return fail(usable.error());
-    return run(job.session, job.arguments, {.host = job.session.remote.host, .trace = job.output.filename()},
+    return run(job.session, job.arguments, {.host = job.session.remote.host, .trace = job.output.filename().string()},
                {.folder = orHere(job.output.parent_path()), .force = job.force, .avoidsClashes = true});
 }
 
@@ -127,11 +127,11 @@ Result<int> record(const recorder::RecordRequest& request, const Remote& remote)
 }
 
 Result<int> fetchRun(const Fetch& fetch) {
-    catchEndingSignals();
+    os::catchEndingSignals();
     const auto connection = Connection::open(fetch.host);
     if (!connection) return fail(connection.error());
     Link& link = (*connection)->link();
-    catchOtherSignals();
+    os::catchOtherSignals();
     Status sent = link.send({Kind::Attach, {fetch.run}});
     if (sent && fetch.endsJob) sent = link.send({Kind::Request, {"SIGTERM"}});
     if (!sent) return fail(reasonFor(sent.error(), link, fetch.host));

@@ -1,9 +1,9 @@
 #include "gui/charts/share_chart.h"
 
+#include <QGridLayout>
 #include <QHeaderView>
 #include <numeric>
 
-#include "gui/charts/chart_theme.h"
 #include "gui/common/text.h"
 #include "gui/common/theme.h"
 #include "gui/common/widgets.h"
@@ -12,20 +12,10 @@
 namespace kt::gui {
 
 ShareChart::ShareChart(QWidget* parent)
-    : QWidget(parent),
-      m_view(new QChartView),
-      m_ring(new QPieSeries),
-      m_legend(new QTreeWidget),
-      m_total(plainLabel({}, "heading")) {
-    m_ring->setPieSize(0.92);
-    m_ring->setHoleSize(0.62);
-    m_view->chart()->addSeries(m_ring);
-    m_view->chart()->legend()->hide();
-    m_view->setRenderHint(QPainter::Antialiasing);
-    m_view->setFocusPolicy(Qt::NoFocus);
-    m_view->setAcceptDrops(false);  // Files are for the window.
-    m_view->setAccessibleName(tr("Ring of time shares"));
-    m_view->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    : QWidget(parent), m_ring(new Ring), m_legend(new QTreeWidget), m_total(plainLabel({}, "heading")) {
+    m_ring->setAccessibleName(tr("Ring of time shares"));
+    connect(m_ring, &Ring::clicked, m_legend,
+            [this](int index) { m_legend->setCurrentItem(m_legend->topLevelItem(index)); });
     m_total->setAttribute(Qt::WA_TransparentForMouseEvents);
 
     m_legend->setAccessibleName(tr("Time shares"));
@@ -44,7 +34,7 @@ ShareChart::ShareChart(QWidget* parent)
 
     auto* grid = new QGridLayout(this);
     grid->setContentsMargins({});
-    grid->addWidget(m_view, 0, 0);
+    grid->addWidget(m_ring, 0, 0);
     grid->addWidget(m_total, 0, 0, Qt::AlignCenter);
     grid->addWidget(m_legend, 0, 1);
     grid->setRowStretch(0, 1);
@@ -55,8 +45,7 @@ ShareChart::ShareChart(QWidget* parent)
 
 void ShareChart::setShares(const std::vector<TimeShare>& shares, const std::vector<QColor>& colors) {
     const QSignalBlocker blocker(m_legend);
-    applyChartTheme(*m_view->chart(), palette());
-    m_ring->clear();
+
     m_legend->clear();
     const auto sumFrom = [&](std::size_t first) {
         return std::accumulate(shares.begin() + static_cast<std::ptrdiff_t>(first), shares.end(), std::int64_t{0},
@@ -71,22 +60,16 @@ void ShareChart::setShares(const std::vector<TimeShare>& shares, const std::vect
         item->setIcon(0, icon("stop", color));
         item->setToolTip(0, tip);
         item->setTextAlignment(1, Qt::AlignRight | Qt::AlignVCenter);
-        auto* slice = new QPieSlice({}, percent);
-        slice->setBrush(color);
-        slice->setPen(percent < 1 ? QPen(Qt::NoPen) : QPen(palette().base(), 1.5));
-        connect(slice, &QPieSlice::clicked, m_legend, [this, item] { m_legend->setCurrentItem(item); });
-        connect(slice, &QPieSlice::hovered, this,
-                [this, tip](bool over) { m_view->setToolTip(over ? tip : QString()); });
-        return slice;
+        return Ring::Slice{totalNs > 0 ? percent / 100 : 0, color, tip};
     };
-    QList<QPieSlice*> slices;
+    std::vector<Ring::Slice> slices;
     for (std::size_t index = 0; index < std::min(shares.size(), mostListed); ++index)
-        slices << add(shares[index].name, shares[index].label, shares[index].totalNs, colors[index]);
+        slices.push_back(add(shares[index].name, shares[index].label, shares[index].totalNs, colors[index]));
     if (shares.size() > mostListed) {
         const std::string more = formatCount(shares.size() - mostListed) + " more";
-        slices << add(more, more, sumFrom(mostListed), palette().mid().color());
+        slices.push_back(add(more, more, sumFrom(mostListed), palette().mid().color()));
     }
-    if (!slices.isEmpty()) m_ring->append(slices);
+    m_ring->setSlices(std::move(slices));
 }
 
 void ShareChart::setCurrent(int index) {

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <QChartView>
 #include <QLabel>
-#include <QPieSeries>
 #include <QString>
 #include <QTreeWidget>
 #include <QWidget>
 #include <vector>
 
 #include "gui/charts/chart_data.h"
+#include "gui/charts/ring.h"
 
 namespace kt::gui {
 
@@ -31,8 +30,7 @@ Q_SIGNALS:
     void chosen(int index);
 
 private:
-    QChartView* m_view;
-    QPieSeries* m_ring;
+    Ring* m_ring;
     QTreeWidget* m_legend;
     QLabel* m_total;
 };

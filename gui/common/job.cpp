@@ -7,6 +7,7 @@
 #include <QThreadPool>
 
 #include "gui/common/text.h"
+#include "model/base/os/processes.h"
 #include "model/base/out_of_memory.h"
 #include "model/base/parallel.h"
 #include "model/base/slab_memory.h"
@@ -76,7 +77,7 @@ void Job::run(std::function<Delivery(Progress&)> work) {
     QThreadPool* threads = pool();
     threads->start([threads, job = QPointer<Job>(this), number, progress, work = std::move(work)] {
         if (progress->isCancelled()) return;
-        lowerThreadPriority();  // A few jobs would else leave the window a fraction of a core.
+        os::lowerThreadPriority();  // A few jobs would else leave the window a fraction of a core.
         QElapsedTimer clock;
         clock.start();
         Result<Delivery> done = withinMemory("work out a table or picture of the trace",

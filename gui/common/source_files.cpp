@@ -6,6 +6,7 @@
 #include <QSettings>
 
 #include "gui/common/widgets.h"
+#include "model/base/os/paths.h"
 
 namespace kt::gui {
 namespace {
@@ -16,11 +17,13 @@ constexpr const char* settingKey = "sourcePlaces";
 
 QString localSourcePath(const QString& recordedPath) {
     const QFileInfo recorded(recordedPath);
-    if (recorded.isFile()) return recordedPath;
+    // A stranger's trace must not make us log in anywhere.
+    const bool isLocal = !os::namesAnotherMachine(recordedPath.toStdString());
+    if (isLocal && recorded.isFile()) return recordedPath;
     const QVariantMap places = QSettings().value(settingKey).toMap();
     if (places.contains(recordedPath)) return places[recordedPath].toString();
     if (places.contains(recorded.path())) return QDir(places[recorded.path()].toString()).filePath(recorded.fileName());
-    return recordedPath;
+    return isLocal ? recordedPath : QString();
 }
 
 QByteArray readSource(const QString& recordedPath) {

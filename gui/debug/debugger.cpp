@@ -8,11 +8,11 @@
 #include <csignal>
 #include <map>
 
-#include <sys/prctl.h>
-
 #include "gui/common/text.h"
 #include "gui/session/command_line_tool.h"
 #include "gui/session/terminal_log.h"
+#include "gui/system/processes.h"
+#include "model/base/os/signals.h"
 
 namespace kt::gui {
 
@@ -39,7 +39,7 @@ Debugger::Debugger(QObject* parent) : QObject(parent) {}
 Debugger::~Debugger() {
     if (!m_run) return;
     m_run->process.disconnect();
-    m_run->process.terminate();
+    askToEnd(m_run->process);
     m_run->process.waitForFinished(10'000);
 }
 
@@ -58,10 +58,7 @@ void Debugger::start(const Session& session) {
     prepareTool(run->process, {"debug", "--commands", "-", "--session", sessionPath});
     Status ready = run->scratch.isValid() ? run->status.attach(run->process)
                                           : fail("cannot make a temporary folder; check TMPDIR");
-    run->process.setChildProcessModifier([earlier = run->process.childProcessModifier()] {
-        if (earlier) earlier();
-        prctl(PR_SET_PDEATHSIG, SIGTERM);  // A kernel that hangs must not outlive a window that is killed.
-    });
+    endWithWindow(run->process);  // A kernel that hangs must not outlive a window that is killed.
     connect(&run->status, &StatusReader::reported, this, &Debugger::takeEvent);
     connect(&run->timer, &QTimer::timeout, this, &Debugger::readOutput);
     connect(&run->process, &QProcess::errorOccurred, this, [this, run](QProcess::ProcessError error) {
@@ -107,13 +104,13 @@ void Debugger::readOutput() {
 void Debugger::pause() {
     if (state() != State::Running) return;
     m_run->resumeWith.clear();
-    if (const auto pid = static_cast<pid_t>(m_run->process.processId()); pid > 0) kill(pid, SIGINT);
+    os::sendSignal(static_cast<os::ProcessId>(m_run->process.processId()), SIGINT);
 }
 
 void Debugger::stop() {
     if (!m_run) return;
     m_run->stopping = true;
-    m_run->process.terminate();
+    askToEnd(m_run->process);
     Q_EMIT stateChanged();
 }
 

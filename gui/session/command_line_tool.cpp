@@ -6,6 +6,8 @@
 
 #include "gui/common/text.h"
 #include "gui/session/status_reader.h"
+#include "model/base/os/signals.h"
+#include "model/base/os/system.h"
 
 namespace kt::gui {
 namespace {
@@ -22,7 +24,7 @@ void rememberEnvironment() {
 }
 
 void prepareTool(QProcess& process, const QStringList& arguments) {
-    const QString beside = QCoreApplication::applicationDirPath() + "/kerneltrail";
+    const QString beside = QCoreApplication::applicationDirPath() + "/kerneltrail" + os::programSuffix;
     process.setProgram(QFileInfo(beside).isExecutable() ? beside : "kerneltrail");
     process.setArguments(arguments);
     if (rememberedEnvironment()) process.setProcessEnvironment(*rememberedEnvironment());
@@ -31,6 +33,10 @@ void prepareTool(QProcess& process, const QStringList& arguments) {
 QString toolMissingMessage(const QProcess& process) {
     return QObject::tr("Cannot start kerneltrail (%1). It belongs in %2, or on the PATH.")
         .arg(process.errorString(), QCoreApplication::applicationDirPath());
+}
+
+void askToEnd(const QProcess& process) {
+    os::sendSignal(static_cast<os::ProcessId>(process.processId()), SIGTERM);
 }
 
 void askTool(const QStringList& arguments, QObject* owner, std::function<void(const ToolAnswer&)> done) {

@@ -17,6 +17,9 @@ void prepareTool(QProcess& process, const QStringList& arguments);
 /// Why it did not start, and the remedy.
 QString toolMissingMessage(const QProcess& process);
 
+/// As SIGTERM does, on every system.
+void askToEnd(const QProcess& process);
+
 struct ToolAnswer {
     bool succeeded = false;
     QByteArray output;

@@ -88,13 +88,13 @@ Recording::Recording(const Session& session, const QStringList& command, const Q
 Recording::~Recording() {
     m_process.disconnect();
     if (m_process.state() == QProcess::NotRunning) return;
-    m_process.terminate();
+    askToEnd(m_process);
     m_process.waitForFinished(10'000);
 }
 
 void Recording::stop() {
     constexpr int politeRequests = 2;
-    ++m_stopRequests > politeRequests ? m_process.kill() : m_process.terminate();
+    ++m_stopRequests > politeRequests ? m_process.kill() : askToEnd(m_process);
     Q_EMIT ticked();
 }
 

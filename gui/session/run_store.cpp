@@ -74,7 +74,7 @@ void RunStore::gather() {
             BroughtRuns brought{.others = others};
             for (const std::string& trace : traces) {
                 const Result<std::filesystem::path> place = bringRunFile(trace, folder, progress);
-                place ? void(brought.places[trace] = *place) : void(brought.problem = place.error().message);
+                place ? void(brought.places[trace] = place->generic_string()) : void(brought.problem = place.error().message);
             }
             brought.others.load();
             return brought;

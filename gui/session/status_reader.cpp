@@ -2,29 +2,26 @@
 
 #include <QJsonDocument>
 
-#include <fcntl.h>
-
 #include "gui/common/text.h"
+#include "gui/system/processes.h"
 
 namespace kt::gui {
 
 Status StatusReader::attach(QProcess& process) {
-    Result<Pipe> pipe = makePipe();
+    Result<os::Pipe> pipe = makePipe();
     if (!pipe) return fail(pipe.error());
     m_pipe = std::move(*pipe);
     QStringList arguments = process.arguments();
-    arguments.insert(1, QString("--status-fd=%1").arg(m_pipe.writing.get()));
+    arguments.insert(1, QString("--status-fd=%1").arg(handOver(process, m_pipe.writing.get())));
     process.setArguments(arguments);
-    process.setChildProcessModifier([writing = m_pipe.writing.get()] { fcntl(writing, F_SETFD, 0); });
-    m_notifier = std::make_unique<QSocketNotifier>(m_pipe.reading.get(), QSocketNotifier::Read);
-    connect(m_notifier.get(), &QSocketNotifier::activated, this, &StatusReader::readEvents);
+    m_watch = watchPipe(m_pipe.reading.get(), [this] { readEvents(); });
     connect(&process, &QProcess::finished, this, &StatusReader::readEvents);
     return {};
 }
 
 void StatusReader::readEvents() {
     // Our own copy of the writing end keeps the pipe from ending.
-    while (const std::optional<std::string> bytes = readReady(m_pipe.reading.get(), 4096))
+    while (const std::optional<std::string> bytes = os::readReady(m_pipe.reading.get(), 4096))
         m_unfinishedLine += QByteArray::fromStdString(*bytes);
     QByteArrayList lines = m_unfinishedLine.split('\n');
     m_unfinishedLine = lines.takeLast();

@@ -4,7 +4,6 @@
 #include <QJsonObject>
 #include <QObject>
 #include <QProcess>
-#include <QSocketNotifier>
 #include <QString>
 #include <memory>
 
@@ -31,8 +30,8 @@ Q_SIGNALS:
 private:
     void readEvents();
 
-    Pipe m_pipe;
-    std::unique_ptr<QSocketNotifier> m_notifier;
+    os::Pipe m_pipe;
+    std::unique_ptr<QObject> m_watch;
     QByteArray m_unfinishedLine;
     QString m_error;
 };

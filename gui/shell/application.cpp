@@ -20,6 +20,8 @@
 #include "gui/shell/view_pane.h"
 #include "gui/shell/workspace.h"
 #include "model/base/message.h"
+#include "model/base/os/processes.h"
+#include "model/base/os/system.h"
 #include "model/base/out_of_memory.h"
 #include "model/base/slab_memory.h"
 
@@ -70,7 +72,7 @@ void begin(MainWindow& window, const LaunchOptions& options) {
         std::error_code ignored;
         const Target target{options.command.front(),
                             {options.command.begin() + 1, options.command.end()},
-                            std::filesystem::current_path(ignored)};
+                            std::filesystem::current_path(ignored).string()};
         std::invoke(start, window.addDocument(new SessionDocument({.target = target}))->document());
     } else if (options.run && window.current() && window.current()->document()->hasTarget()) {
         std::invoke(start, window.current()->document());
@@ -103,7 +105,8 @@ void saveScreenshotWhenStill(MainWindow& window, const std::string& path) {
 }
 
 bool hasDisplay() {
-    return std::ranges::any_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
+    return os::system != os::System::Linux ||
+           std::ranges::any_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
                                [](const char* name) { return !qEnvironmentVariableIsEmpty(name); });
 }
 
@@ -153,6 +156,7 @@ int run(const std::vector<std::string>& arguments) {
 }  // namespace
 
 int runApplication(int argc, char** argv) {
+    os::prepareProgram();
     try {
         const Result<int> status =
             withinMemory("draw the window", [&]() -> Result<int> { return run({argv, argv + argc}); });

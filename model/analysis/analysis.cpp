@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "model/base/names.h"
+#include "model/base/os/processes.h"
 #include "model/base/out_of_memory.h"
 #include "model/base/parallel.h"
 #include "model/base/read_ahead.h"
@@ -58,7 +59,7 @@ Result<AnalysisPtr> runAnalysis(const TracePtr& trace, TimeSpan span, Progress& 
     // The breakdown needs no graph, so it takes the time in which building that leaves a core idle.
     Progress aside;
     auto brokenDown = std::async(std::launch::async, [&] {
-        lowerThreadPriority();
+        os::lowerThreadPriority();
         // It fails only when cancelled, and then nobody asks for the result.
         return breakDown(*trace, span, aside).value_or(std::vector<DeviceBreakdown>());
     });

@@ -1,19 +1,17 @@
 #include "model/base/draft_file.h"
 
 #include <cerrno>
-#include <csignal>
-#include <cstdio>
 #include <fstream>
 #include <random>
 #include <system_error>
 #include <utility>
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "model/base/byte_output.h"
+#include "model/base/os/descriptors.h"
+#include "model/base/os/paths.h"
+#include "model/base/os/system.h"
 #include "model/base/text.h"
 
 namespace kt {
@@ -41,12 +39,6 @@ fs::path behindLinks(fs::path path, std::error_code& error) {
     return fs::weakly_canonical(fs::absolute(path, ignored), error);
 }
 
-/// A limit on file sizes then fails the write, and does not end the process. Unlike SIG_IGN, no child inherits this.
-void surviveSizeLimit() {
-    struct sigaction action{};
-    if (sigaction(SIGXFSZ, nullptr, &action) == 0 && action.sa_handler == SIG_DFL) std::signal(SIGXFSZ, [](int) {});
-}
-
 bool holdsEarlierOutput(const fs::path& path, Replacing replacing) {
     if (!replacing.isEarlier) return false;
     std::ifstream file(path, std::ios::binary);
@@ -57,14 +49,8 @@ bool holdsEarlierOutput(const fs::path& path, Replacing replacing) {
 
 }  // namespace
 
-bool isStream(const fs::path& path) {
-    std::error_code unknown;
-    return fs::is_fifo(path, unknown) || fs::is_character_file(path, unknown) || path == "/dev/stdout" ||
-           path == "/dev/stderr" || path.parent_path() == "/dev/fd";
-}
-
 Status checkOutput(const fs::path& path, Replacing replacing) {
-    if (isStream(path)) return {};
+    if (os::isStream(path)) return {};
     std::error_code unknown;
     if (!replacing.anything && fs::is_regular_file(path, unknown) && !holdsEarlierOutput(path, replacing))
         return fail(fmt::format("{} exists{}: give another name, or --force to replace it", printable(path.string()),
@@ -73,73 +59,49 @@ Status checkOutput(const fs::path& path, Replacing replacing) {
 }
 
 Result<DraftFile> DraftFile::create(const fs::path& path, DraftOptions options) {
-    surviveSizeLimit();
+    os::surviveSizeLimit();
     DraftFile draft(path, options.durable);
-    if (isStream(path)) {
+    if (os::isStream(path)) {
         if (options.needsName) return cannotWrite(path, ESPIPE);
-        draft.m_descriptor = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
-        if (draft.m_descriptor < 0) return cannotWrite(path);
+        draft.m_file = os::open(path, os::Open::Append);
+        if (!draft.m_file) return cannotWrite(path);
         return draft;
     }
 
-    std::error_code error;
+    std::error_code error, absent;
     draft.m_target = behindLinks(path, error);
-    if (error) return cannotWrite(path, error.value());
-    struct stat old{};
-    const bool replaces = stat(draft.m_target.c_str(), &old) == 0;
-    if (replaces && !S_ISREG(old.st_mode)) return cannotWrite(path, S_ISDIR(old.st_mode) ? EISDIR : ENOTSUP);
-    if (replaces && access(draft.m_target.c_str(), W_OK) != 0) return cannotWrite(path);
+    if (error) return cannotWrite(path, error.default_error_condition().value());
+    const fs::file_status old = fs::status(draft.m_target, absent);
+    const bool replaces = fs::exists(old);
+    if (replaces && !fs::is_regular_file(old)) return cannotWrite(path, fs::is_directory(old) ? EISDIR : ENOTSUP);
+    if (replaces && !os::mayWrite(draft.m_target)) return cannotWrite(path);
 
-    // A file without a name leaves nothing behind even after SIGKILL. NFS has none.
-    const mode_t mode = options.isPrivate || replaces ? 0600 : 0666;
-    if (!options.needsName)
-        draft.m_descriptor = open(draft.m_target.parent_path().c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, mode);
-    if (draft.m_descriptor < 0) {
+    const bool isPrivate = options.isPrivate || replaces;
+    if (!options.needsName) draft.m_file = os::openNameless(draft.m_target.parent_path(), isPrivate);
+    if (!draft.m_file) {
         const fs::path& name = draft.m_name.emplace(newDraftName(draft.m_target)).path();
-        draft.m_descriptor = open(name.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-        if (draft.m_descriptor < 0) return cannotWrite(path);
+        draft.m_file = os::open(name, isPrivate ? os::Open::NewPrivate : os::Open::New);
+        if (!draft.m_file) return cannotWrite(path);
     }
-    if (replaces) {
-        // Only root may keep the owner, and only a member the group.
-        [[maybe_unused]] const bool kept = fchown(draft.m_descriptor, old.st_uid, old.st_gid) == 0 ||
-                                           fchown(draft.m_descriptor, geteuid(), old.st_gid) == 0;
-        if (!options.isPrivate) fchmod(draft.m_descriptor, old.st_mode & ACCESSPERMS);
-    }
+    if (replaces) os::passOnRights(draft.m_target, draft.descriptor(), !options.isPrivate);
     return draft;
 }
 
-DraftFile::DraftFile(DraftFile&& other) noexcept
-    : m_path(std::move(other.m_path)),
-      m_target(std::move(other.m_target)),
-      m_durable(other.m_durable),
-      m_descriptor(std::exchange(other.m_descriptor, -1)),
-      m_name(std::move(other.m_name)) {}
-
-DraftFile::~DraftFile() {
-    if (m_descriptor >= 0) close(m_descriptor);
-}
-
 std::string DraftFile::draftPath() const {
-    return m_name ? m_name->path().string() : fmt::format("/proc/self/fd/{}", m_descriptor);
+    if (m_name) return m_name->path().string();
+    return m_target.empty() && os::isWindows ? m_path.string() : os::pathThrough(descriptor());
 }
 
 Status DraftFile::write(std::string_view bytes) const {
-    return writeToDescriptor(m_descriptor, printable(m_path.string()))(bytes);
+    return writeToDescriptor(descriptor(), printable(m_path.string()))(bytes);
 }
 
 Status DraftFile::commit() {
     if (m_target.empty()) return {};
-    // EINVAL is from a file system that has nothing to wait for.
-    if (m_durable && fsync(m_descriptor) != 0 && errno != EINVAL) return cannotWrite(m_path);
-    // NFS may tell of a full disk only when a descriptor is closed.
-    if (close(fcntl(m_descriptor, F_DUPFD_CLOEXEC, 0)) != 0) return cannotWrite(m_path);
-    if (!m_name) {
-        const std::string nameless = draftPath();
-        const fs::path& name = m_name.emplace(newDraftName(m_target)).path();
-        if (linkat(AT_FDCWD, nameless.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0)
-            return cannotWrite(m_path);
-    }
-    if (std::rename(m_name->path().c_str(), m_target.c_str()) != 0) return cannotWrite(m_path);
+    if (!os::settle(descriptor(), m_durable)) return cannotWrite(m_path);
+    if (!m_name && !os::giveName(descriptor(), m_name.emplace(newDraftName(m_target)).path()))
+        return cannotWrite(m_path);
+    if (!os::moveOver(m_name->path(), m_target)) return cannotWrite(m_path);
     m_name.reset();
     return {};
 }

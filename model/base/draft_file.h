@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "model/base/open_file.h"
 #include "model/base/result.h"
 #include "model/base/transient_path.h"
 
@@ -19,9 +20,6 @@ struct Replacing {
     /// For a report, which can be made again: knows an earlier one by the start of its file.
     bool (*isEarlier)(std::string_view start) = nullptr;
 };
-
-/// A pipe, a device, or a name such as /dev/stdout. Writing there replaces nothing.
-bool isStream(const std::filesystem::path& path);
 
 /// Says whether the output would cost a file that it may not replace, or cannot be written. Changes nothing.
 Status checkOutput(const std::filesystem::path& path, Replacing replacing);
@@ -37,12 +35,9 @@ struct DraftOptions {
 class DraftFile {
 public:
     static Result<DraftFile> create(const std::filesystem::path& path, DraftOptions options = {});
-    DraftFile(DraftFile&& other) noexcept;
-    DraftFile& operator=(DraftFile&&) = delete;
-    ~DraftFile();
 
     /// Stays open after `commit`. Unless it is a stream's, it can also be read.
-    int descriptor() const { return m_descriptor; }
+    int descriptor() const { return m_file.get(); }
     /// Leads to the draft until `commit`.
     std::string draftPath() const;
 
@@ -55,8 +50,8 @@ private:
     std::filesystem::path m_path;    ///< As the user gave it.
     std::filesystem::path m_target;  ///< Without links. Empty for a stream.
     bool m_durable;
-    int m_descriptor = -1;
     std::optional<TransientPath> m_name;
+    OpenFile m_file;  ///< Last, so that it is closed before its name is removed.
 };
 
 Status saveFile(const std::filesystem::path& path, std::string_view content, DraftOptions options = {});

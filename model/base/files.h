@@ -1,25 +1,17 @@
 #pragma once
 
-#include <cstddef>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "model/base/open_file.h"
+#include "model/base/os/descriptors.h"
 #include "model/base/result.h"
 #include "model/base/transient_path.h"
 
 namespace kt {
 
-struct Pipe {
-    OpenFile reading;
-    OpenFile writing;
-};
-
-Result<Pipe> makePipe();
-/// Reads what a descriptor has at once: nothing if it would block, and no bytes at its end.
-std::optional<std::string> readReady(int descriptor, std::size_t limitBytes, int timeoutMs = 0);
+Result<os::Pipe> makePipe();
 
 /// Writes a private file in one step, for another process that is waiting for it.
 Status publishFile(const std::filesystem::path& path, std::string_view content);

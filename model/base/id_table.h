@@ -24,7 +24,8 @@ public:
 
     void insert(std::uint64_t hash, std::uint32_t id) {
         if (4 * ++m_size > 3 * m_slots.size()) {
-            const std::vector<Slot> old = std::exchange(m_slots, std::vector<Slot>(std::max(m_slots.size() * 2, 16UL)));
+            const std::vector<Slot> old =
+                std::exchange(m_slots, std::vector<Slot>(std::max<std::size_t>(m_slots.size() * 2, 16)));
             for (const Slot slot : old)
                 if (slot.tag != 0) place(slot);
         }

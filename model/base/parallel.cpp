@@ -2,12 +2,7 @@
 
 #include <future>
 #include <thread>
-#include <utility>
 #include <vector>
-
-#ifdef __linux__
-#include <sys/resource.h>
-#endif
 
 namespace kt {
 
@@ -25,15 +20,6 @@ void forEachInParallel(std::size_t count, const std::function<void(std::size_t)>
         others.push_back(std::async(std::launch::async | std::launch::deferred, drain));
     drain();
     for (std::future<void>& other : others) other.get();
-}
-
-void lowerThreadPriority() {
-#ifdef __linux__
-    // Only here is this a property of the thread.
-    constexpr int niceness = 6;
-    thread_local bool lowered = false;
-    if (!std::exchange(lowered, true)) setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + niceness);
-#endif
 }
 
 }  // namespace kt

@@ -13,9 +13,6 @@ namespace kt {
 /// a limit. Lower indexes begin first. Returns when all have ended, and passes an exception on.
 void forEachInParallel(std::size_t count, const std::function<void(std::size_t)>& work);
 
-/// Has the system prefer other threads to this one, and to those that it starts, for the rest of its life.
-void lowerThreadPriority();
-
 /// The progress of work that several threads share, counted in items.
 class ItemProgress {
 public:

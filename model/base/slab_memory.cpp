@@ -11,10 +11,8 @@
 #include <set>
 #include <utility>
 
-#include <sys/mman.h>
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
+#include "model/base/os/memory.h"
+#include "model/base/os/system.h"
 
 namespace kt {
 namespace {
@@ -27,14 +25,9 @@ std::size_t offsetInSlab(const std::byte* address) {
 
 /// Null where there is no memory.
 std::byte* mapSlab() {
-    // Only an aligned stretch can be a huge page, so twice the size is mapped and the ends are cut off.
-    void* mapped = mmap(nullptr, 2 * slabBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped == MAP_FAILED) return nullptr;
-    auto* start = static_cast<std::byte*>(mapped);
-    const std::size_t offset = offsetInSlab(start);
-    std::byte* slab = start + slabBytes - offset;
-    munmap(start, slabBytes - offset);
-    if (offset > 0) munmap(slab + slabBytes, offset);
+    // Only an aligned stretch can be a huge page.
+    std::byte* slab = os::mapAligned(slabBytes);
+    if (slab == nullptr) return nullptr;
     preferHugePages(slab, slabBytes);
     *slab = {};  // Makes the system clear the page now.
     return slab;
@@ -69,13 +62,13 @@ public:
             }
         }
         if (bytes < slabBytes) return addGap(piece, bytes);
-        munmap(piece, slabBytes);
+        os::unmap(piece, slabBytes);
     }
 
     void dropSpares() {
         const std::scoped_lock lock(m_mutex);
         collectSpares();
-        for (std::byte* slab : std::exchange(m_spares, {})) munmap(slab, slabBytes);
+        for (std::byte* slab : std::exchange(m_spares, {})) os::unmap(slab, slabBytes);
         m_streak = 0;
     }
 
@@ -124,10 +117,10 @@ Slabs& slabs() {
 }
 
 /// Gives advice on the huge pages that lie wholly within some memory. Nothing depends on the system taking it.
-[[maybe_unused]] void advise(void* memory, std::size_t bytes, int advice) {
+void advise(void* memory, std::size_t bytes, void (*advice)(void*, std::size_t)) {
     auto* start = static_cast<std::byte*>(memory);
     const std::size_t skipped = (slabBytes - offsetInSlab(start)) % slabBytes;
-    if (bytes >= skipped + slabBytes) madvise(start + skipped, (bytes - skipped) / slabBytes * slabBytes, advice);
+    if (bytes >= skipped + slabBytes) advice(start + skipped, (bytes - skipped) / slabBytes * slabBytes);
 }
 
 }  // namespace
@@ -146,37 +139,26 @@ MemoryPiece allocatePiece(std::size_t bytes) {
     return {slabs().take(rounded), {rounded}};
 }
 
-void preferHugePages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
-#ifdef MADV_HUGEPAGE
-    advise(memory, bytes, MADV_HUGEPAGE);
-#endif
+void preferHugePages(void* memory, std::size_t bytes) {
+    advise(memory, bytes, os::adviseHugePages);
 }
 
-std::future<void> faultInAhead([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
-#ifdef MADV_POPULATE_WRITE
+std::future<void> faultInAhead(void* memory, std::size_t bytes) {
+    if (os::system != os::System::Linux || bytes <= 4 * slabBytes) return {};
     // From the end, or both threads would clear the same page. In steps, since no thread can map memory during one.
-    const auto populate = [start = static_cast<std::byte*>(memory), bytes] {
+    return std::async([start = static_cast<std::byte*>(memory), bytes] {
         for (std::size_t end = bytes - offsetInSlab(start + bytes); end >= slabBytes; end -= slabBytes)
-            advise(start + end - slabBytes, slabBytes, MADV_POPULATE_WRITE);
-    };
-    if (bytes > 4 * slabBytes) return std::async(populate);
-#endif
-    return {};
+            advise(start + end - slabBytes, slabBytes, os::populate);
+    });
 }
 
 void returnFreedMemoryPromptly() {
-#ifdef __GLIBC__
-    mallopt(M_MMAP_THRESHOLD, slabBytes / 2);
-    // Every thread's heap may keep this much at its end, where `malloc_trim` does not reach.
-    mallopt(M_TRIM_THRESHOLD, slabBytes / 8);
-#endif
+    os::returnFreedBlocks(slabBytes / 2);
 }
 
 void releaseSpareMemory() {
     slabs().dropSpares();
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
+    os::trimHeap();
 }
 
 }  // namespace kt

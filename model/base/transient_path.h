@@ -19,7 +19,7 @@ public:
 
 private:
     std::filesystem::path m_path;
-    std::optional<std::size_t> m_slot;
+    std::optional<std::size_t> m_ticket;
 };
 
 }  // namespace kt

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "model/base/files.h"
+#include "model/base/os/system.h"
 #include "model/import/binary/archive.h"
 #include "model/import/common/repair_log.h"
 #include "model/load/open.h"
@@ -53,9 +54,9 @@ private:
 std::string innermostCommonFolder(std::filesystem::path folder) {
     for (std::error_code error;;) {
         std::filesystem::directory_iterator entry(folder, error);
-        if (entry == end(entry) || !entry->is_directory(error)) return folder;
+        if (entry == end(entry) || !entry->is_directory(error)) return folder.string();
         std::filesystem::path only = entry->path();
-        if (entry.increment(error) != end(entry)) return folder;
+        if (entry.increment(error) != end(entry)) return folder.string();
         folder = std::move(only);
     }
 }
@@ -64,13 +65,15 @@ std::string innermostCommonFolder(std::filesystem::path folder) {
 
 ArchivePath splitAtArchive(const std::string& path) {
     std::error_code error;
-    if (std::filesystem::exists(path, error) || path.find("/../") != std::string::npos || path.ends_with("/.."))
-        return {path, {}};
-    for (std::size_t slash = path.find('/', 1); slash != std::string::npos; slash = path.find('/', slash + 1)) {
+    if (std::filesystem::exists(path, error)) return {path, {}};
+    for (std::size_t slash = 0; (slash = path.find_first_of(os::folderSeparators, slash + 1)) != std::string::npos;) {
         const std::string file = path.substr(0, slash);
         if (!std::filesystem::is_regular_file(file, error)) continue;
         const auto input = Input::open(file);
-        if (input && isArchive((*input)->peek(archiveHeadBytes))) return {file, path.substr(slash + 1)};
+        const std::filesystem::path part = path.substr(slash + 1);
+        if (input && isArchive((*input)->peek(archiveHeadBytes)) && !part.has_root_name() &&
+            std::ranges::count(part, std::filesystem::path("..")) == 0)
+            return {file, path.substr(slash + 1)};
     }
     return {path, {}};
 }
@@ -78,7 +81,7 @@ ArchivePath splitAtArchive(const std::string& path) {
 Status importArchive(Input& input, const std::string& part, ImportContext& context) {
     const auto folder = TemporaryFolder::create();
     if (!folder) return fail(folder.error());
-    MemberSink sink(context.sink, folder->path(), context.fileName);
+    MemberSink sink(context.sink, folder->path().string(), context.fileName);
     constexpr double unpackingShare = 0.4;
     Progress unpacking(context.progress, 0, unpackingShare), reading(context.progress, unpackingShare, 1);
     const auto unpacked = unpackArchive(input, folder->path(), {context.fileName, context.options, sink, unpacking});

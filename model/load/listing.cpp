@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "model/base/natural_order.h"
 #include "model/import/binary/xplane_import.h"
 #include "model/import/common/byte_source.h"
 
@@ -14,26 +15,6 @@ namespace kt {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Makes "rank2" sort before "rank10".
-std::string naturalKey(std::string_view name) {
-    constexpr std::string_view digits = "0123456789";
-    std::string key;
-    while (!name.empty()) {
-        const std::size_t length = std::min(name.find_first_not_of(digits), name.size());
-        key += length == 0 ? std::string(1, name.front()) : fmt::format("{:0>20}", name.substr(0, length));
-        name.remove_prefix(std::max<std::size_t>(length, 1));
-    }
-    return key;
-}
-
-void sortNaturally(std::vector<std::string>& names) {
-    std::vector<std::pair<std::string, std::string>> keyed;
-    keyed.reserve(names.size());
-    for (const std::string& name : names) keyed.emplace_back(naturalKey(name), name);
-    std::ranges::sort(keyed);
-    std::ranges::transform(keyed, names.begin(), [](const auto& entry) { return entry.second; });
-}
 
 /// JAX, TensorFlow and XProf leave excerpts and digests beside each host's .xplane.pb.
 void dropWhatXplanesCover(std::vector<std::string>& files) {
@@ -49,7 +30,8 @@ void dropWhatXplanesCover(std::vector<std::string>& files) {
     std::erase_if(files, [&](std::string_view file) {
         for (const std::string_view ending : {".trace.json.gz", ".trace.json", ".memory_profile.json.gz"})
             if (file.ends_with(ending) && hosts.contains(file.substr(0, file.size() - ending.size()))) return true;
-        return file.ends_with("/perfetto_trace.json.gz") || (file.ends_with(".pb") && !file.ends_with(xplane));
+        return fs::path(file).filename() == "perfetto_trace.json.gz" ||
+               (file.ends_with(".pb") && !file.ends_with(xplane));
     });
 }
 

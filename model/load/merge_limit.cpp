@@ -2,22 +2,13 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "model/base/units.h"
 #include "model/store/paged_reader.h"
 
 namespace kt {
-
-std::uint64_t usableMemoryBytes() {
-    const auto machineBytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-    std::uint64_t containerBytes = 0;
-    std::ifstream("/sys/fs/cgroup/memory.max") >> containerBytes;
-    return containerBytes == 0 ? machineBytes : std::min(machineBytes, containerBytes);
-}
 
 Status checkMergeFits(std::span<const std::string> files, std::uint64_t memoryBytes, Progress& progress) {
     std::uint64_t events = 0, mostEvents = 0;

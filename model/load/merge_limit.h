@@ -9,9 +9,6 @@
 
 namespace kt {
 
-/// The machine's memory, or its container's where that is less.
-std::uint64_t usableMemoryBytes();
-
 /// Files are merged in memory. This fails, without reading an event, where the indexes of the .ktrace files among
 /// `files` show that they would not fit.
 Status checkMergeFits(std::span<const std::string> files, std::uint64_t memoryBytes, Progress& progress);

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "model/base/os/memory.h"
 #include "model/base/out_of_memory.h"
 #include "model/import/binary/archive.h"
 #include "model/import/binary/pickle.h"
@@ -165,7 +166,7 @@ struct Parts {
 /// A file that cannot be read is an error if it is among the `named` ones, and is skipped otherwise.
 Status readParts(std::span<const std::string> files, std::span<const std::string> named, const ImportOptions& options,
                  Progress& progress, Parts& parts) {
-    if (Status fits = checkMergeFits(files, usableMemoryBytes(), progress); !fits) return fits;
+    if (Status fits = checkMergeFits(files, os::usableMemoryBytes(), progress); !fits) return fits;
     const double share = 1 / static_cast<double>(std::max<std::size_t>(files.size(), 1));
     double done = 0;
     for (const std::string& file : files) {

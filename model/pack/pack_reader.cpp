@@ -10,7 +10,7 @@ namespace kt {
 Result<Session> unpack(const std::filesystem::path& pack, const std::filesystem::path& runsFolder, Progress& progress) {
     namespace fs = std::filesystem;
     const auto refuse = [&](std::string_view why) { return fail(fmt::format("{}: {}", pack.string(), why)); };
-    const auto input = Input::open(pack);
+    const auto input = Input::open(pack.string());
     if (!input) return fail(input.error());
     if (!isArchive((*input)->peek(512))) return refuse("this is no KernelTrail pack");
 
@@ -19,7 +19,7 @@ Result<Session> unpack(const std::filesystem::path& pack, const std::filesystem:
     if (!made) return fail(made.error());
     const TransientPath scratch(*made);
     TraceBuilder unused;
-    const Result<Unpacked> unpacked = unpackArchive(**input, *made, {pack, {}, unused, progress});
+    const Result<Unpacked> unpacked = unpackArchive(**input, *made, {pack.string(), {}, unused, progress});
     if (!unpacked) return fail(unpacked.error());
     if (!unpacked->damage.empty()) return refuse(unpacked->damage + "; have it sent again");
     Result<Session> session = loadPackedSession(*made);
@@ -34,7 +34,7 @@ Result<Session> unpack(const std::filesystem::path& pack, const std::filesystem:
         const fs::path from = run.files.front(), to = runsFolder / from.filename();
         if (!fs::exists(to, error)) fs::rename(from, to, error);
         if (error) return fail(fmt::format("cannot write {}: {}", to.string(), error.message()));
-        run.files.front() = to;
+        run.files.front() = to.generic_string();
     }
     return session;
 }

@@ -107,7 +107,7 @@ Status writePack(const Session& session, const std::filesystem::path& path, Prog
         packed.runs[run].rows = std::move(*rows);
     }
 
-    ZipWriter zip(draft->descriptor(), path);
+    ZipWriter zip(draft->descriptor(), path.string());
     Status status = zip.addText(packMarkName, fmt::format("{}\n", packVersion));
     if (status) status = zip.addText(packSessionName, sessionText(packed));
     for (std::size_t run = 0; status && run < packed.runs.size(); ++run)

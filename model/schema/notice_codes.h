@@ -71,8 +71,11 @@ inline constexpr auto noticeTable = [] {
          "{process}: {#launch has|launches have} no GPU record; `kerneltrail stats --report missing` lists those in "
          "the trace."},
         {"imported-work-lost", Warning, incomplete,
-         "{file}: {#launch has|launches have} no GPU record though later work has<, {graphs} of them of CUDA graphs>. "
-         "The profiler lost that work, so the GPU was busier than the trace shows."},
+         "{file}: {#launch has|launches have} no GPU record though later work has<, {graphs} of them of CUDA graphs>"
+         "<, in {partial_replays} replays that lack only some kernels>. The profiler lost that work, so the GPU was "
+         "busier than the trace shows."},
+        {"pack-other-runs", Info, whole,
+         "{file} holds {runs} runs, and this is run {shown}; to read another, name it as in {file}/{other}"},
         {"duration-impossible", Warning, incomplete,
          "{file}: the duration of {#event} cannot be true, such as {duration_ns} for {name}, which outlasts what "
          "waited for it. Each is cut to the longest that it can have been."},
@@ -156,7 +159,8 @@ inline constexpr auto noticeTable = [] {
         {"metrics-skip-short-kernels", Warning, whole,
          "No metrics for {kernels}: one run measures only the kernels that took longest. Choose with --kernels."},
         {"metrics-skip-graphs", Info, whole,
-         "No metrics for {kernels}: kernels in CUDA graphs cannot be replayed. Launch them directly to measure them."},
+         "No metrics for {kernels}: their CUDA graph cannot be run node by node. Launch them directly to measure "
+         "them."},
         {"metrics-of-first-launches", Warning, whole,
          "Metrics are from the program's first launches, which may be warm-up and lie outside the recorded time: "
          "--delay, --keep-last and kerneltrail control do not carry over to the second run. To measure later launches, "

@@ -16,7 +16,7 @@ Result<Session> parseNvvpSession(std::string_view xml, std::vector<std::string>&
     if (!executable) return fail("this Visual Profiler session names no executable");
 
     Session session;
-    session.name = std::filesystem::path(root.attribute("name").value()).stem();
+    session.name = std::filesystem::path(root.attribute("name").value()).stem().string();
     session.target.program = executable.attribute("file").value();
     session.target.workingDirectory = executable.attribute("cwd").value();
     // A backslash that protects nothing is part of a Windows path.

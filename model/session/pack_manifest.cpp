@@ -50,7 +50,7 @@ Result<Session> loadPackedSession(const std::filesystem::path& folder) {
     if (!stored) return fail(std::string(packSessionName) + stored.error().message.substr(file.string().size()));
     if (stored->runs.empty()) return fail("this pack holds no run");
     Session session = packedSession(*stored);
-    for (SessionRun& run : session.runs) run.files.front() = folder / run.files.front();
+    for (SessionRun& run : session.runs) run.files.front() = (folder / run.files.front()).string();
     session.shownRun = session.shownRun.value_or(session.runs.size() - 1);
     return session;
 }

@@ -27,7 +27,7 @@ void OtherSessions::load() {
             continue;
         Result<Session> session = loadSession(file);
         if (!session) {
-            unreadable.emplace_back(file.filename(), readWholeFile(file).value_or(""));
+            unreadable.emplace_back(file.filename().string(), readWholeFile(file).value_or(""));
             continue;
         }
         if (file.parent_path() == draftFolder && session->target.program.empty())

@@ -182,7 +182,7 @@ Json fromRun(const SessionRun& run, const fs::path& folder) {
     std::vector<std::string> files;
     for (const std::string& file : run.files) {
         const fs::path relative = fs::path(file).lexically_relative(folder);
-        files.push_back(relative.empty() || *relative.begin() == ".." ? file : relative.string());
+        files.push_back(relative.empty() || *relative.begin() == ".." ? file : relative.generic_string());
     }
     Json bookmarks = Json::array();
     for (const Bookmark& mark : run.bookmarks)
@@ -203,7 +203,7 @@ Json fromRun(const SessionRun& run, const fs::path& folder) {
 
 SessionRun toRun(const Json& json, const fs::path& folder, const fs::path& savedIn) {
     SessionRun run{listAt(json, "files"), textAt(json, "date"), textAt(json, "outcome"), textAt(json, "note")};
-    for (std::string& file : run.files) file = findRunFile(file, folder, savedIn);
+    for (std::string& file : run.files) file = findRunFile(file, folder, savedIn).generic_string();
     for (const Json& mark : arrayAt(json, "bookmarks"))
         reading("bookmarks", [&] { run.bookmarks.push_back({textAt(mark, "name"), integerAt(mark, "time_ns")}); });
     run.table = toTableOptions(objectAt(json, "table"));
@@ -345,7 +345,7 @@ Result<Session> loadSession(const fs::path& path, std::vector<std::string>* rema
         return isNvvpSession(text) ? parseNvvpSession(text, said) : parseSession(text, folderOf(path), said);
     });
     if (!session) return fail(fmt::format("{}: {}", path.string(), session.error().message));
-    if (session->name.empty()) session->name = path.stem();
+    if (session->name.empty()) session->name = path.stem().string();
     return session;
 }
 

@@ -5,11 +5,9 @@
 #include <random>
 #include <thread>
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
-#include <unistd.h>
 
+#include "model/base/os/paths.h"
 #include "model/session/session_merge.h"
 
 namespace kt {
@@ -19,26 +17,13 @@ namespace fs = std::filesystem;
 
 /// Keeps two windows from both reading before either writes. It is on the folder, since a save replaces the file. A
 /// file system without locks, or a stranger who holds this one, must not prevent the save.
-class FolderLock {
-public:
-    explicit FolderLock(const fs::path& file) {
-        constexpr int attempts = 200;
-        std::error_code ignored;
-        const fs::path folder = fs::weakly_canonical(fs::absolute(file, ignored), ignored).parent_path();
-        m_descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        for (int attempt = 0; attempt < attempts && flock(m_descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-             ++attempt)
-            std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    }
-    FolderLock(const FolderLock&) = delete;
-    FolderLock& operator=(const FolderLock&) = delete;
-    ~FolderLock() {
-        if (m_descriptor >= 0) close(m_descriptor);
-    }
-
-private:
-    int m_descriptor;
-};
+OpenFile lockFolderOf(const fs::path& file) {
+    constexpr int attempts = 200;
+    std::error_code ignored;
+    const fs::path folder = fs::weakly_canonical(fs::absolute(file, ignored), ignored).parent_path();
+    for (int attempt = 1;; ++attempt, std::this_thread::sleep_for(std::chrono::milliseconds(10)))
+        if (OpenFile lock = os::lockFolder(folder); lock || errno != EWOULDBLOCK || attempt == attempts) return lock;
+}
 
 fs::path spareNameFor(const fs::path& path) {
     return path.parent_path() /
@@ -58,7 +43,7 @@ Status SessionFile::takeIn(Session& session, std::vector<std::string>& overruled
 }
 
 Status SessionFile::save(Session& session, std::vector<std::string>& overruled) {
-    const FolderLock lock(m_path);
+    const OpenFile lock = lockFolderOf(m_path);
     const Status read = takeIn(session, overruled);
     if (read) return replace(m_path, session);
     if (m_spare.empty()) m_spare = spareNameFor(m_path);

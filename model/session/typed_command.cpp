@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "model/base/os/system.h"
 #include "model/base/shell_words.h"
 
 namespace kt {
@@ -26,7 +27,7 @@ bool programExists(const Target& target) {
     std::istringstream folders(inherited != nullptr ? inherited : "");
     for (const auto& [name, value] : target.environment)
         if (name == "PATH") folders.str(value);
-    for (std::string folder; std::getline(folders, folder, ':');)
+    for (std::string folder; std::getline(folders, folder, os::searchPathSeparator);)
         if (isIn(folder)) return true;
     return false;
 }

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include <unistd.h>
+#include "model/base/os/descriptors.h"
 
 namespace kt::ktrace {
 
@@ -10,16 +10,16 @@ std::optional<ChunkFile> ChunkFile::open(const std::string& path) {
     std::error_code error;
     ChunkFile opened;
     opened.m_size = std::filesystem::file_size(path, error);
-    std::FILE* file = error ? nullptr : std::fopen(path.c_str(), "rbe");
-    if (file == nullptr) return std::nullopt;
-    opened.m_file.reset(file, std::fclose);
+    OpenFile file = error ? OpenFile() : os::open(path, os::Open::Read);
+    if (!file) return std::nullopt;
+    opened.m_file = std::make_shared<OpenFile>(std::move(file));
     return opened;
 }
 
 std::string ChunkFile::bytesAt(std::uint64_t offset, std::size_t count) const {
     if (offset > m_size || count > m_size - offset) return {};
     std::string bytes(count, '\0');
-    if (pread(fileno(m_file.get()), bytes.data(), count, static_cast<off_t>(offset)) != std::ssize(bytes)) return {};
+    if (os::readAt(m_file->get(), bytes, offset) != count) return {};
     return bytes;
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "model/base/open_file.h"
 #include "model/store/chunks.h"
 
 namespace kt::ktrace {
@@ -30,7 +30,7 @@ public:
     std::optional<Chunk> chunkAt(std::uint64_t offset) const;
 
 private:
-    std::shared_ptr<std::FILE> m_file;
+    std::shared_ptr<const OpenFile> m_file;
     std::uint64_t m_size = 0;
 };
 

@@ -5,6 +5,7 @@ import ctypes
 import functools
 import inspect
 import os
+import sys
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -43,8 +44,8 @@ _socket = b""
 def attach() -> None:
     """Looks for a recorder in the environment. Ranges also go to any other profiler that takes NVTX."""
     global _nvtx, _socket
-    _socket = os.environb.get(b"KERNELTRAIL_SOCKET", b"")
-    if _nvtx is None and os.environ.get("NVTX_INJECTION64_PATH"):
+    _socket = os.fsencode(os.environ.get("KERNELTRAIL_SOCKET", ""))
+    if _nvtx is None and os.environ.get("NVTX_INJECTION64_PATH") and sys.platform == "linux":
         try:
             _nvtx = _Nvtx()
         except (Error, OSError, AttributeError) as error:

@@ -7,7 +7,6 @@ PyTorch's. Each request has its own socket, which makes threads, forks and Ctrl-
 import contextlib
 import json
 import os
-import select
 import socket
 import struct
 import subprocess
@@ -16,6 +15,7 @@ import weakref
 from collections.abc import Iterator
 from typing import Any
 
+from . import _sockets
 from ._errors import Error
 from ._installation import program
 
@@ -24,16 +24,14 @@ _ENDED = "the kerneltrail process that held the trace has ended, perhaps for lac
 
 
 def send_piece(peer: socket.socket, piece: bytes) -> None:
-    peer.sendall(_SIZE.pack(len(piece)) + piece, socket.MSG_NOSIGNAL)
+    peer.sendall(_SIZE.pack(len(piece)) + piece, _sockets.NO_SIGNAL)
 
 
 def _receive(peer: socket.socket, size: int) -> bytes:
     received = bytearray()
-    # Once Polars has installed its handler, Ctrl-C no longer ends a wait in recv.
-    ready = select.poll()
-    ready.register(peer, select.POLLIN)
     while len(received) < size:
-        if not ready.poll(100):
+        # Once Polars has installed its handler, Ctrl-C no longer ends a wait in recv.
+        if not _sockets.is_readable(peer, 0.1):
             continue
         if not (part := peer.recv(size - len(received))):
             raise EOFError
@@ -46,18 +44,14 @@ def receive_piece(peer: socket.socket) -> bytes:
 
 
 class Client:
-    def __init__(self, control: socket.socket, process: "subprocess.Popen[bytes] | None" = None) -> None:
+    def __init__(self, control: socket.socket, pid: int, process: "subprocess.Popen[bytes] | None" = None) -> None:
         control.settimeout(None)
         self._control = control
+        self._pid = pid
         self._process = process
 
     def is_alive(self) -> bool:
-        try:
-            return bool(self._control.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT))
-        except BlockingIOError:
-            return True
-        except OSError:
-            return False
+        return not _sockets.is_readable(self._control, 0)  # Nothing comes from there but the end.
 
     @contextlib.contextmanager
     def sending(self, *words: str) -> Iterator[socket.socket]:
@@ -70,8 +64,7 @@ class Client:
                     # A program's default timeout must not cut a long analysis short.
                     ours.settimeout(None)
                     theirs.settimeout(None)
-                    rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", theirs.fileno()))
-                    self._control.sendmsg([b"?"], [rights], socket.MSG_NOSIGNAL)
+                    _sockets.pass_on(theirs, self._control, self._pid)
                 send_piece(ours, b"".join(os.fsencode(word) + b"\0" for word in words))
                 yield ours
             except (ConnectionError, EOFError):
@@ -137,12 +130,12 @@ def shared_client() -> Client:
     global _shared
     with _lock:
         if _shared is None or not _shared.is_alive():
-            ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-            with theirs:
-                theirs.settimeout(None)
+            ours, theirs = socket.socketpair()
+            theirs.settimeout(None)
+            with open(_sockets.as_stream(theirs), "rb", buffering=0) as stream:
                 # In a session of its own, since Ctrl-C must stop only the work that is under way.
                 process = subprocess.Popen(
-                    [program(), "serve"], stdin=theirs.fileno(), stdout=subprocess.DEVNULL, start_new_session=True
+                    [program(), "serve"], stdin=stream, stdout=subprocess.DEVNULL, start_new_session=True
                 )
-            _shared = Client(ours, process)
+            _shared = Client(ours, process.pid, process)
         return _shared

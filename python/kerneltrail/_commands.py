@@ -8,10 +8,10 @@ from ._libraries import optional_module
 
 def main() -> None:
     try:
-        if sys.argv[1:] == ["engine"]:
+        if sys.argv[1:2] == ["engine"] and len(sys.argv) == 3:
             from . import _engine
 
-            _engine.run()
+            _engine.run(int(sys.argv[2]))
         elif sys.argv[1:2] == ["mcp"]:
             optional_module("mcp.server.mcpserver", "'mcp>=2'")
             from . import _mcp

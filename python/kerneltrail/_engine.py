@@ -5,7 +5,7 @@ import os
 import signal
 import socket
 
-from . import _sql
+from . import _sockets, _sql
 from ._client import Client, Handle, receive_piece, send_piece
 from ._errors import Error
 from ._plain import plain, plain_type
@@ -26,10 +26,11 @@ def _indented(message: str) -> str:
     return "\n  ".join(line for line in message.splitlines() if line.strip())
 
 
-def run() -> None:
+def run(holder: int) -> None:
+    """`holder` is the id of the process that has the traces."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    client = Client(socket.socket(fileno=0))
-    jobs = socket.socket(fileno=os.dup(1))
+    client = Client(_sockets.of_stream(0), holder)
+    jobs = _sockets.of_stream(1)
     os.dup2(2, 1)
     parquet: _sql.ParquetWriter | None = None
     while True:

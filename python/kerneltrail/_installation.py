@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ._errors import Error
 
-_LIBRARY = "lib/kerneltrail/libkerneltrail-python.so"
+_LIBRARY = "lib/kerneltrail/libkerneltrail-python" + (".dll" if sys.platform == "win32" else ".so")
 
 
 @functools.cache

@@ -2,6 +2,7 @@
 
 import abc
 import ctypes
+import threading
 from typing import TYPE_CHECKING, Any
 
 from ._client import Handle
@@ -56,7 +57,7 @@ class Schema:
         self.columns = [name for name, _, _ in fields]
         self._types = "".join(kind for _, kind, _ in fields).encode()
 
-    def _capsule(self, function: Any, *arguments: int) -> object:
+    def _capsule(self, function: Any, *arguments: object) -> object:
         function.restype = ctypes.py_object
         names = (ctypes.c_char_p * len(self.columns))(*(name.encode() for name in self.columns))
         return function(names, self._types, *arguments)
@@ -74,7 +75,8 @@ class TraceTable(Schema, Table):
         self._handle = Handle(trace.client, reply["handle"])
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._capsule(library().kerneltrailStream, self._handle.client.stream(*self._handle.words("read")))
+        socket = self._handle.client.stream(*self._handle.words("read"))
+        return self._capsule(library().kerneltrailStream, socket, ctypes.c_uint64(threading.main_thread().ident or 0))
 
     def _relation(self) -> "duckdb.DuckDBPyRelation":
         connection = optional_module("duckdb").connect()

@@ -1,16 +1,14 @@
 // Hands the batches that come over a socket to pandas, Polars or DuckDB, which keep their memory as it is.
 
 #include <array>
-#include <cstdlib>
+#include <atomic>
 #include <memory>
+#include <new>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
-#include <sys/mman.h>
-#include <sys/syscall.h>
-
-#include "model/base/open_file.h"
+#include "model/base/os/memory.h"
 #include "python/native/arrow_abi.h"
 #include "query/protocol.h"
 #include "query/tables/value_type.h"
@@ -24,6 +22,7 @@ int PyGILState_Ensure();
 void PyGILState_Release(int state);
 int PyOS_InterruptOccurred();
 void PyErr_SetInterrupt();
+unsigned long PyThread_get_thread_ident();
 }
 
 namespace kt::python {
@@ -37,9 +36,11 @@ struct Field {
     ValueType type;
 };
 
+std::atomic<std::uint64_t> mainThread;
+
 /// Whether Ctrl-C was pressed. Python will still raise KeyboardInterrupt when it next runs.
 bool isInterrupted() {
-    if (syscall(SYS_gettid) != getpid()) return false;  // Only the main thread is told.
+    if (PyThread_get_thread_ident() != mainThread) return false;  // Only the main thread is told.
     const int state = PyGILState_Ensure();
     const bool interrupted = PyOS_InterruptOccurred() != 0;
     if (interrupted) PyErr_SetInterrupt();
@@ -111,11 +112,11 @@ std::shared_ptr<void> allocate(std::size_t bytes) {
     constexpr std::size_t cacheLine = 64;
     constexpr std::size_t hugePage = std::size_t{2} << 20U;
     // Faulting in small pages would take longer than all else.
-    const std::size_t alignment = bytes > 0 && bytes % hugePage == 0 ? hugePage : cacheLine;
-    void* memory = std::aligned_alloc(alignment, (std::max(bytes, cacheLine) + alignment - 1) / alignment * alignment);
-    if (memory == nullptr) throw std::bad_alloc();
-    if (alignment == hugePage) madvise(memory, bytes, MADV_HUGEPAGE);
-    return {memory, std::free};
+    const bool isHuge = bytes > 0 && bytes % hugePage == 0;
+    const std::align_val_t alignment{isHuge ? hugePage : cacheLine};
+    void* memory = operator new((std::max(bytes, cacheLine) + cacheLine - 1) / cacheLine * cacheLine, alignment);
+    if (isHuge) os::adviseHugePages(memory, bytes);
+    return {memory, [alignment](void* held) { operator delete(held, alignment); }};
 }
 
 class Stream {
@@ -162,7 +163,7 @@ private:
             stream.m_error = error.what();
         }
         if (stream.m_error.empty()) return 0;
-        stream.m_socket = OpenFile();
+        stream.m_socket = os::Socket();
         return EIO;
     }
 
@@ -207,7 +208,7 @@ private:
         if (rows == protocol::failed)
             throw std::runtime_error(protocol::receivePiece(m_socket.get(), isInterrupted).value_or("interrupted"));
         if (rows == 0) {
-            m_socket = OpenFile();
+            m_socket = os::Socket();
             return {};
         }
         for (Column& column : m_columns) receiveColumn(column);
@@ -217,7 +218,7 @@ private:
         return makeArray(rows, 0, std::move(batch));
     }
 
-    OpenFile m_socket;  ///< Closed at the table's end.
+    os::Socket m_socket;  ///< Closed at the table's end.
     std::vector<Field> m_fields;
     std::vector<Column> m_columns;  ///< Of the last batch.
     std::string m_error;
@@ -246,7 +247,8 @@ extern "C" [[gnu::visibility("default")]] void* kerneltrailSchema(const char* co
 
 /// Takes over the socket.
 extern "C" [[gnu::visibility("default")]] void* kerneltrailStream(const char* const* names, const char* types,
-                                                                  int socket) {
+                                                                  int socket, std::uint64_t pythonsMainThread) {
+    mainThread = pythonsMainThread;
     return capsuleOf(Stream::exported(std::make_unique<Stream>(socket, fieldsOf(names, types))), "arrow_array_stream");
 }
 

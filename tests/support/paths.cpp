@@ -1,8 +1,10 @@
 #include "tests/support/paths.h"
 
-#include <cstdlib>
 #include <fstream>
 #include <sstream>
+
+#include "model/base/files.h"
+#include "model/base/os/processes.h"
 
 namespace kt::test {
 
@@ -17,7 +19,7 @@ fs::path corpusPath(std::string_view relative) {
 }
 
 fs::path buildPath(std::string_view relative) {
-    return (fs::read_symlink("/proc/self/exe").parent_path() / "../.." / relative).lexically_normal();
+    return (os::ownProgram().parent_path() / "../.." / relative).lexically_normal();
 }
 
 std::string readFile(const fs::path& path) {
@@ -26,11 +28,7 @@ std::string readFile(const fs::path& path) {
     return std::move(content).str();
 }
 
-ScratchFolder::ScratchFolder() {
-    std::string pattern = fs::temp_directory_path() / "kerneltrail-test-XXXXXX";
-    if (!mkdtemp(pattern.data())) throw std::runtime_error("cannot create " + pattern);
-    m_path = pattern;
-}
+ScratchFolder::ScratchFolder() : m_path(makeUniqueFolder(fs::temp_directory_path() / "kerneltrail-test-").value()) {}
 
 ScratchFolder::~ScratchFolder() {
     std::error_code ignored;

@@ -24,7 +24,7 @@ public:
     ~ScratchFolder();
 
     const std::filesystem::path& path() const { return m_path; }
-    std::string file(std::string_view name) const { return m_path / name; }
+    std::string file(std::string_view name) const { return (m_path / name).generic_string(); }
     /// Writes a file and gives its path.
     std::string write(std::string_view name, std::string_view content) const;
 

@@ -13,6 +13,8 @@
 #include <fmt/format.h>
 
 #include "model/base/files.h"
+#include "model/base/os/paths.h"
+#include "model/base/os/system.h"
 #include "model/base/text.h"
 
 namespace kt {
@@ -51,21 +53,21 @@ std::string withinNameLimit(const std::string& name) {
 }
 
 /// A relative path that only leads down, and not far.
-fs::path harmlessPath(const fs::path& name) {
+fs::path harmlessPath(std::string_view name) {
     constexpr std::size_t mostFolders = 32, mostBytes = 2048;
     fs::path path;
     std::string rest;
     std::size_t folders = 0;
-    for (const fs::path& part : name.relative_path().parent_path()) {
-        if (part == "." || part == "..") continue;
+    for (std::size_t slash = 0; (slash = name.find('/')) != std::string_view::npos; name.remove_prefix(slash + 1)) {
+        const std::string_view part = name.substr(0, slash);
+        if (part.empty() || part == "." || part == "..") continue;
         if (++folders <= mostFolders && path.native().size() < mostBytes)
-            path /= withinNameLimit(part);
+            path /= withinNameLimit(os::plainFileName(part));
         else
-            rest += "~" + part.string();
+            rest += "~" + os::plainFileName(part);
     }
     if (!rest.empty()) path /= withinNameLimit(rest);
-    const fs::path file = name.filename();
-    return path / (file.empty() || file == "." || file == ".." ? "unnamed" : withinNameLimit(file));
+    return path / (name.empty() || name == "." || name == ".." ? "unnamed" : withinNameLimit(os::plainFileName(name)));
 }
 
 /// The oldest tar files have no mark, but each header has the sum of its bytes.
@@ -136,7 +138,7 @@ private:
 
     Status unpack(archive_entry* entry, std::size_t number) {
         const char* given = archive_entry_pathname(entry);
-        const fs::path name = harmlessPath(given != nullptr ? given : fmt::format("member-{}", number));
+        const fs::path name = harmlessPath(given != nullptr ? std::string(given) : fmt::format("member-{}", number));
         if (archive_entry_is_encrypted(entry) != 0) return refuse("needs a password; unpack it first");
         // PyTorch's checkpoints are zip files too, and often large.
         if (number == 0 && name.filename() == "data.pkl") m_checkpointFolder = name.parent_path() / "data";
@@ -163,10 +165,10 @@ private:
         }
         if (Status status = copyData(file); !status || !wanted) return status;
         if (!file.flush()) {
-            return failWithErrno(
-                fmt::format("cannot unpack {} into TMPDIR, which needs room for all of it", path.string()));
+            return failWithErrno(fmt::format("cannot unpack {} into {}, which needs room for all of it", path.string(),
+                                             os::temporaryFolderVariable));
         }
-        if (const auto member = Input::open(path); member && isArchive((*member)->peek(tarBlockBytes))) {
+        if (const auto member = Input::open(path.string()); member && isArchive((*member)->peek(tarBlockBytes))) {
             m_result.leftOut.push_back(fmt::format("{} is an archive within an archive", path.string()));
             fs::remove(path, ignored);
         }

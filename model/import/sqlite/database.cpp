@@ -24,8 +24,9 @@ std::string sqlName(std::string_view name) {
 
 /// Immutable, so that SQLite takes no lock and leaves no journal beside the file.
 std::string readOnlyUri(const std::string& path) {
-    std::string uri = "file://";
-    for (const char c : std::filesystem::absolute(path).generic_string()) {
+    const std::string absolute = std::filesystem::absolute(path).generic_string();
+    std::string uri = absolute.starts_with('/') ? "file://" : "file:///";
+    for (const char c : absolute) {
         uri += c == '%' || c == '?' || c == '#' ? fmt::format("%{:02x}", static_cast<int>(c)) : std::string(1, c);
     }
     return uri + "?immutable=1";

@@ -196,12 +196,12 @@ TEST_F(Ssh, TasksWithoutRanksGetATraceEach) {
 }
 
 TEST_F(Ssh, ANameThatTurnsOutToBeTakenCostsNoRun) {
-    const std::string taken = hostName() + ".ktrace";
+    const std::string taken = os::hostName() + ".ktrace";
     folder.write(taken, "precious");
     const Outcome outcome = kerneltrail({"record", "--host", "gpu", "-o", "%h.ktrace", "true"}, here());
     EXPECT_EQ(outcome.status, 0);
     EXPECT_THAT(outcome.err, HasSubstr(taken + " exists, so"));
-    EXPECT_TRUE(isComplete(hostName() + "-2.ktrace"));
+    EXPECT_TRUE(isComplete(os::hostName() + "-2.ktrace"));
     EXPECT_EQ(readFile(folder.file(taken)), "precious");
 }
 

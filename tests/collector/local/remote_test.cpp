@@ -13,7 +13,7 @@
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
 
-#include "collector/remote/spool.h"
+#include "collector/agent/spool.h"
 #include "model/base/shell_words.h"
 #include "model/session/session.h"
 #include "tests/collector/local/ssh_fixture.h"

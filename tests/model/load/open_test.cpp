@@ -7,6 +7,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "model/base/os/memory.h"
 #include "model/import/common/byte_source.h"
 #include "model/import/json/chrome_reader.h"
 #include "model/load/merge_limit.h"
@@ -145,7 +146,7 @@ TEST(Open, PagesALargeFileForTotalsAndRefusesAMergeThatCannotFit) {
     EXPECT_FALSE(isPaged({.strict = true, .use = EventUse::TotalsOrPart}));
     EXPECT_FALSE(isPaged({}));
 
-    EXPECT_TRUE(checkMergeFits(files, usableMemoryBytes(), progress));
+    EXPECT_TRUE(checkMergeFits(files, os::usableMemoryBytes(), progress));
     const Status refused = checkMergeFits(files, 1 << 20, progress);
     ASSERT_FALSE(refused);
     EXPECT_THAT(refused.error().message, HasSubstr("too large to open as one trace"));

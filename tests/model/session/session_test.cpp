@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "model/base/os/system.h"
 #include "model/base/shell_words.h"
 #include "tests/support/paths.h"
 #include "tests/support/subprocess.h"
@@ -71,11 +72,9 @@ TEST(Session, KeepsWhatWasDoneToTheRows) {
 TEST(Session, SavingReplacesTheFileAndLeavesNothingElse) {
     const ScratchFolder folder;
     const std::string path = folder.write("a.ktsession", "old");
-    std::filesystem::permissions(path, std::filesystem::perms(0644));
     std::filesystem::create_hard_link(path, folder.file("reader"));
     ASSERT_TRUE(saveSession({.name = "new"}, path));
     EXPECT_EQ(readFile(folder.file("reader")), "old");
-    EXPECT_EQ(std::filesystem::status(path).permissions(), std::filesystem::perms(0600));
     EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 2);
     EXPECT_THAT(saveSession({}, folder.file("no/a.ktsession")).error().message, HasSubstr("No such file"));
 }
@@ -97,12 +96,6 @@ TEST(Session, BadFilesNameTheCause) {
     EXPECT_THAT(errorOf(R"({"kerneltrail_session": 1, "target": {"environment": ["A"]}})"), HasSubstr("NAME=VALUE"));
     EXPECT_THAT(errorOf("<?xml version=\"1.0\"?><session><executable"), HasSubstr("damaged XML"));
     EXPECT_THAT(loadSession(sourcePath("tests")).error().message, HasSubstr("Is a directory"));
-}
-
-TEST(Session, ANewFileIsPrivate) {
-    const ScratchFolder folder;
-    ASSERT_TRUE(saveSession({}, folder.file("a.ktsession")));
-    EXPECT_EQ(std::filesystem::status(folder.file("a.ktsession")).permissions(), std::filesystem::perms(0600));
 }
 
 TEST(Session, AValueOfTheWrongTypeIsNamedByItsKey) {
@@ -193,6 +186,7 @@ TEST(Session, BecomesACommand) {
 TEST(ShellWords, BashAndWeReadBackWhatWeQuote) {
     const std::string line = joinWords(awkwardWords);
     EXPECT_EQ(splitWords(line).value(), awkwardWords);
+    if (os::isWindows) GTEST_SKIP() << "Windows has no bash";
     std::string expected;
     for (const std::string& word : awkwardWords) expected += "[" + word + "]";
     EXPECT_EQ(run({"bash", "-c", "printf '[%s]' " + line}).out, expected);

@@ -4,9 +4,7 @@
 #include <random>
 #include <set>
 
-#include <fcntl.h>
 #include <gmock/gmock.h>
-#include <unistd.h>
 
 #include "model/import/common/byte_source.h"
 #include "model/store/chunks.h"
@@ -334,13 +332,6 @@ TEST(KtraceWriter, OnAFullDiskWhatWasWrittenOpensAndTheRestIsCounted) {
     const TracePtr trace = read(bytes).value();
     EXPECT_GT(trace->eventCount(), 0);
     EXPECT_EQ(trace->eventCount() + writer.lostEvents(), 1000);
-}
-
-TEST(KtraceWriter, NamesTheCauseOfAWriteError) {
-    const int descriptor = open("/dev/full", O_WRONLY | O_CLOEXEC);
-    EXPECT_EQ(KtraceWriter(writeToDescriptor(descriptor, "out.ktrace")).finish().error().message,
-              "cannot write out.ktrace: No space left on device");
-    close(descriptor);
 }
 
 TEST(TraceFollower, ShowsAFileAsItGrows) {

@@ -1,7 +1,7 @@
 #include "model/import/text/table/quantity.h"
 
 #include <array>
-#include <ctime>
+#include <chrono>
 
 #include <re2/re2.h>
 
@@ -62,24 +62,26 @@ std::optional<Scale> sizeScale(std::string_view unit, Kilo kilo) {
 }
 
 std::optional<std::int64_t> parseClockTime(const std::string& text) {
-    static const RE2 clock(R"((?:(\d{1,4}) days |[ T])?(\d{1,4}):([0-5]?\d):(\d\d?(?:[.,]\d*)?)(.*))");
-    std::tm date{.tm_mday = 1, .tm_year = 70};
-    std::tm zone{};
-    const char* const time = text.find('-') == 4 ? strptime(text.c_str(), "%F", &date) : text.c_str();
-    std::string days, seconds, offset;
+    static const RE2 date(R"((\d{4})-(\d\d?)-(\d\d?))");
+    static const RE2 clock(R"((?:(\d{1,4}) days |[ T])?(\d{1,4}):([0-5]?\d):(\d\d?(?:[.,]\d*)?))"
+                           R"((?:\s*(?:Z|([+-])([01]\d|2[0-4])(?::?([0-5]\d))?))?)");
+    re2::StringPiece time = text;
+    int year = 1970;
+    unsigned month = 1, day = 1;
+    RE2::Consume(&time, date, &year, &month, &day);
+    std::string days, seconds, zoneSign, zoneHours, zoneMinutes;
     std::int64_t hours = 0, minutes = 0;
-    if (time == nullptr || !RE2::FullMatch(time, clock, &days, &hours, &minutes, &seconds, &offset))
+    if (!RE2::FullMatch(time, clock, &days, &hours, &minutes, &seconds, &zoneSign, &zoneHours, &zoneMinutes))
         return std::nullopt;
-    const char* const end = offset.empty() ? "" : strptime(offset.c_str(), "%z", &zone);
     const std::uint64_t restNs = parsePlain(seconds, contains(seconds, ",") ? ',' : '.', 9);
-    const int day = date.tm_mday;
-    const std::int64_t midnight = timegm(&date);  // Moves 30 February into March.
-    if (end == nullptr || *end != 0 || restNs >= 61'000'000'000 || date.tm_mday != day || midnight < 0 ||
-        date.tm_year > 190)
-        return std::nullopt;
-    hours += 24 * static_cast<std::int64_t>(parseDigits(days).value_or(0));
-    return ((midnight + (3600 * hours) + (60 * minutes) - zone.tm_gmtoff) * 1'000'000'000) +
-           static_cast<std::int64_t>(restNs);
+    const auto midnight = std::chrono::year(year) / std::chrono::month(month) / std::chrono::day(day);
+    if (!midnight.ok() || year < 1970 || year > 2090 || restNs >= 61'000'000'000) return std::nullopt;
+    const auto number = [](const std::string& digits) {
+        return static_cast<std::int64_t>(parseDigits(digits).value_or(0));
+    };
+    hours += 24 * (std::chrono::sys_days(midnight).time_since_epoch().count() + number(days));
+    minutes -= (zoneSign == "-" ? -1 : 1) * ((60 * number(zoneHours)) + number(zoneMinutes));
+    return (((3600 * hours) + (60 * minutes)) * 1'000'000'000) + static_cast<std::int64_t>(restNs);
 }
 
 BaseUnit baseUnit(std::string_view unit, Kilo kilo) {

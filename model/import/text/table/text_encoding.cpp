@@ -3,46 +3,35 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cerrno>
 #include <cstring>
-#include <system_error>
 
 #include <fmt/format.h>
-#include <iconv.h>
 #include <re2/re2.h>
 #include <simdjson.h>
 
+#include "model/base/os/encodings.h"
 #include "model/import/common/byte_source.h"
 
 namespace kt::tabular {
 namespace {
 
 /// Takes all off `text` but an incomplete character at its end.
-std::string takeAsUtf8(std::string& text, const char* encoding, std::size_t unitBytes) {
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if (std::bit_cast<std::intptr_t>(converter) == -1)
-        throw std::system_error(errno, std::generic_category(), encoding);
-    constexpr std::size_t escapeBytes = 4;
-    std::string result(text.size() * escapeBytes, '\0');
-    char* in = text.data();
-    char* out = result.data();
-    std::size_t inLeft = text.size();
-    std::size_t outLeft = result.size();
-    while (iconv(converter, &in, &inLeft, &out, &outLeft) == static_cast<std::size_t>(-1) && errno == EILSEQ) {
+std::string takeAsUtf8(std::string& text, os::Encoding encoding) {
+    const std::size_t unitBytes = encoding == os::Encoding::Windows1252 ? 1 : 2;
+    std::string result;
+    std::string_view rest = text;
+    for (; !os::moveAsUtf8(rest, encoding, result); rest.remove_prefix(unitBytes)) {
         // One sign for all such bytes would make different names equal.
-        for (std::size_t byte = 0; byte < unitBytes; ++byte, --inLeft, outLeft -= escapeBytes) {
-            out = fmt::format_to(out, "\\x{:02x}", static_cast<unsigned char>(*in++));
-        }
+        for (const char byte : rest.substr(0, unitBytes))
+            result += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
     }
-    iconv_close(converter);
-    result.resize(result.size() - outLeft);
-    text.erase(0, text.size() - inLeft);
+    text.erase(0, text.size() - rest.size());
     return result;
 }
 
 class Utf16Input final : public Input {
 public:
-    Utf16Input(ByteSource& source, const char* encoding) : m_source(source), m_encoding(encoding) {}
+    Utf16Input(ByteSource& source, os::Encoding encoding) : m_source(source), m_encoding(encoding) {}
 
     double fraction() const override { return m_source.fraction(); }
     Damage damage() const override { return {}; }
@@ -53,7 +42,7 @@ private:
         for (std::array<char, 1 << 14> chunk{}; m_decoded.empty();) {
             const std::size_t size = m_source.read(chunk);
             if (size == 0) break;
-            m_decoded = takeAsUtf8(m_undecoded.append(chunk.data(), size), m_encoding, 2);
+            m_decoded = takeAsUtf8(m_undecoded.append(chunk.data(), size), m_encoding);
         }
         const std::size_t size = m_decoded.copy(buffer.data(), buffer.size());
         m_decoded.erase(0, size);
@@ -61,7 +50,7 @@ private:
     }
 
     ByteSource& m_source;
-    const char* m_encoding;
+    os::Encoding m_encoding;
     std::string m_undecoded;
     std::string m_decoded;
 };
@@ -72,13 +61,13 @@ std::unique_ptr<ByteSource> decodeUtf16(ByteSource& source) {
     static const RE2 little(R"(^(?:\xFF\xFE|(?:[^\x00]\x00){4}))", RE2::Latin1);
     static const RE2 big(R"(^(?:\xFE\xFF|(?:\x00[^\x00]){4}))", RE2::Latin1);
     const std::string_view head = source.peek(8);
-    if (RE2::PartialMatch(head, little)) return std::make_unique<Utf16Input>(source, "UTF-16LE");
-    return RE2::PartialMatch(head, big) ? std::make_unique<Utf16Input>(source, "UTF-16BE") : nullptr;
+    if (RE2::PartialMatch(head, little)) return std::make_unique<Utf16Input>(source, os::Encoding::Utf16Little);
+    return RE2::PartialMatch(head, big) ? std::make_unique<Utf16Input>(source, os::Encoding::Utf16Big) : nullptr;
 }
 
 std::string decodeLine(std::string_view line) {
     std::string text(line);
-    return simdjson::validate_utf8(text) ? text : takeAsUtf8(text, "WINDOWS-1252", 1);
+    return simdjson::validate_utf8(text) ? text : takeAsUtf8(text, os::Encoding::Windows1252);
 }
 
 std::string withoutDebris(std::string_view line) {

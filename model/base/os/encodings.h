@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace kt::os {
+
+enum class Encoding : std::uint8_t { Utf16Little, Utf16Big, Windows1252 };
+
+/// Takes whole characters off the front of `text`, and appends them to `utf8`. False where it stops at a unit that
+/// begins no character; otherwise at most an incomplete one is left.
+bool moveAsUtf8(std::string_view& text, Encoding encoding, std::string& utf8);
+
+}  // namespace kt::os

@@ -1,0 +1,20 @@
+# Builds for 64-bit Windows with Debian's MinGW-w64. The libraries are those that packaging/windows/libraries makes.
+set(CMAKE_SYSTEM_NAME Windows)
+set(CMAKE_SYSTEM_PROCESSOR x86_64)
+set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc-posix)
+set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++-posix)
+set(CMAKE_RC_COMPILER x86_64-w64-mingw32-windres)
+# GCC does not align the stack for AVX on Windows (GCC bug 54412).
+set(CMAKE_CXX_FLAGS_INIT -Wa,-muse-unaligned-vector-move)
+
+get_filename_component(libraries ${CMAKE_CURRENT_LIST_DIR}/../../build-windows/libraries ABSOLUTE)
+list(APPEND CMAKE_FIND_ROOT_PATH ${libraries})
+list(APPEND CMAKE_PREFIX_PATH ${libraries})
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
+set(ENV{PKG_CONFIG_LIBDIR} ${libraries}/lib/pkgconfig)
+set(LIBARCHIVE_NEEDS ${libraries}/lib/libbz2.a ${libraries}/lib/liblzma.a CACHE STRING "What libarchive was built with")
+set(QT_HOST_PATH /usr CACHE PATH "Where Debian has moc and rcc")
+set(QT_HOST_PATH_CMAKE_DIR /usr/lib/x86_64-linux-gnu/cmake CACHE PATH "Where Debian describes them")

@@ -1,0 +1,24 @@
+#include "model/base/os/paths.h"
+
+#include <gtest/gtest.h>
+
+namespace kt::test {
+namespace {
+
+TEST(WindowsPaths, AStrangersNameStaysOnePlainFile) {
+    EXPECT_EQ(os::plainFileName("ранг 0.json"), "ранг 0.json");
+    EXPECT_EQ(os::plainFileName(R"(..\C:a)"), "..%5CC%3Aa");
+    EXPECT_EQ(os::plainFileName(".. "), "..%20");
+    EXPECT_EQ(os::plainFileName("con.json"), "%63on.json");
+    EXPECT_EQ(os::plainFileName("console"), "console");
+    EXPECT_EQ(os::plainFileName("caf\xe9"), "caf%E9");
+}
+
+TEST(WindowsPaths, SharesAreKnownWithoutAsking) {
+    for (const char* path : {R"(\\host\share\a.py)", "//host/share/a.py", R"(\??\UNC\host\a.py)"})
+        EXPECT_TRUE(os::namesAnotherMachine(path)) << path;
+    for (const char* path : {"/home/a.py", R"(C:\a.py)", ""}) EXPECT_FALSE(os::namesAnotherMachine(path)) << path;
+}
+
+}  // namespace
+}  // namespace kt::test
