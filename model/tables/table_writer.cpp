@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <limits>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -31,8 +32,19 @@ std::string formatInteger(std::int64_t value, Unit unit) {
     }
 }
 
+/// A column of numbers holds an integer that is too long for a cell, such as a query's hash, as its digits.
+bool isLongInteger(std::string_view text, Unit unit) {
+    if (text.starts_with('-')) text.remove_prefix(1);
+    return !isText(unit) && text.size() > std::numeric_limits<std::int64_t>::digits10 && text.front() != '0' &&
+           text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
 /// False where the cell holds no number.
-bool appendNumber(std::string& out, const Cell& cell) {
+bool appendNumber(std::string& out, const Cell& cell, Unit unit) {
+    if (const auto* text = std::get_if<std::string>(&cell); text != nullptr && isLongInteger(*text, unit)) {
+        out += *text;
+        return true;
+    }
     if (const auto* integer = std::get_if<std::int64_t>(&cell)) {
         out += fmt::format_int(*integer).c_str();
         return true;
@@ -53,8 +65,9 @@ void appendCsvHeader(std::string& out, const Table& table) {
 void appendCsvRow(std::string& out, const Table& table, std::size_t row) {
     for (std::size_t column = 0; column < table.columns().size(); ++column) {
         const Cell cell = table.cell(row, column);
-        if (const auto* text = std::get_if<std::string>(&cell)) csv::appendCell(out, printable(*text));
-        appendNumber(out, cell);
+        const auto* text = std::get_if<std::string>(&cell);
+        if (!appendNumber(out, cell, table.columns()[column].unit) && text != nullptr)
+            csv::appendCell(out, printable(*text));
         out += column + 1 == table.columns().size() ? '\n' : ',';
     }
 }
@@ -66,9 +79,10 @@ void appendJsonRow(std::string& out, const Table& table, std::size_t row) {
         appendJsonString(out, table.columns()[column].key);
         out += ": ";
         const Cell cell = table.cell(row, column);
+        if (appendNumber(out, cell, table.columns()[column].unit)) continue;
         if (const auto* text = std::get_if<std::string>(&cell))
             appendJsonString(out, *text);
-        else if (!appendNumber(out, cell))
+        else
             out += "null";
     }
     out += '}';
