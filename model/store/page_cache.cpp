@@ -6,14 +6,18 @@
 #include <fmt/format.h>
 
 #include "model/store/event_columns.h"
+#include "model/store/single_pass.h"
 #include "model/trace/lane_block.h"
 
 namespace kt::ktrace {
 namespace {
 
-bool formLane(std::span<const Event> events) {
-    const auto overlap = [](const Event& one, const Event& next) { return next.startNs < one.endNs; };
-    return std::ranges::all_of(events, isSound) && std::ranges::adjacent_find(events, overlap) == events.end();
+inline bool translateEvent(Event& event, const PageCache::Place& place) {
+    event.descriptor = place.ids->descriptor(event.descriptor);
+    if (event.context != ContextId::None) event.context = place.ids->context(event.context);
+    if (event.arguments != ArgumentsId::None)
+        event.arguments = static_cast<ArgumentsId>(place.argumentsBefore + indexOf(event.arguments));
+    return event.descriptor < SegmentIds::unknownKind;
 }
 
 bool agrees(const LaneBlock& block, const BlockSummary& summary) {
@@ -34,6 +38,9 @@ struct PageCache::Page {
     std::vector<std::shared_ptr<const LaneBlock>> blocks;  ///< Null for one that is damaged.
     PageArguments arguments;
     std::size_t bytes = sizeof(Page);
+
+    /// Only short lanes share a page.
+    bool isOfOneLane() const { return !blocks.empty() && blocks[0] && blocks[0]->size() == PackedEvents::capacity; }
 };
 
 PageCache::PageCache(ChunkFile file, std::string fileName, std::vector<Place> places, std::size_t budgetBytes)
@@ -44,11 +51,7 @@ PageCache::PageCache(ChunkFile file, std::string fileName, std::vector<Place> pl
       m_cached(m_places.size()) {}
 
 bool PageCache::translate(Event& event, const Place& place) {
-    event.descriptor = place.ids->descriptor(event.descriptor);
-    if (event.context != ContextId::None) event.context = place.ids->context(event.context);
-    if (event.arguments != ArgumentsId::None)
-        event.arguments = static_cast<ArgumentsId>(place.argumentsBefore + indexOf(event.arguments));
-    return event.descriptor < SegmentIds::unknownKind;
+    return translateEvent(event, place);
 }
 
 std::shared_ptr<const PageCache::Page> PageCache::decode(const Place& place) const {
@@ -58,8 +61,12 @@ std::shared_ptr<const PageCache::Page> PageCache::decode(const Place& place) con
     if (!chunk) return made;
     decodeEvents(chunk->payload, batch, made->arguments, [&](const EventBatch::Group& group, std::span<Event> events) {
         if (group.open) return;
-        bool sound = formLane(events);
-        for (Event& event : events) sound &= translate(event, place);
+        bool sound = true;
+        std::int64_t freeNs = TimeSpan::all().startNs;  // The events of a lane do not overlap.
+        for (Event& event : events) {
+            sound &= isSound(event) && std::exchange(freeNs, event.endNs) <= event.startNs;
+            sound &= translateEvent(event, place);
+        }
         made->blocks.push_back(sound ? std::make_shared<const LaneBlock>(events, LaneBlock::Lifetime::Short) : nullptr);
         if (sound) made->bytes += sizeof(LaneBlock) + made->blocks.back()->memoryBytes();
     });
@@ -68,10 +75,17 @@ std::shared_ptr<const PageCache::Page> PageCache::decode(const Place& place) con
 }
 
 std::shared_ptr<const PageCache::Page> PageCache::page(std::size_t index) const {
+    SinglePass* pass = SinglePass::current;
+    if (pass != nullptr && pass->m_place == &m_places[index]) return std::static_pointer_cast<const Page>(pass->m_page);
     std::unique_lock lock(m_mutex);
     if (!m_cached[index]) {
         lock.unlock();
         std::shared_ptr<const Page> decoded = decode(m_places[index]);
+        if (pass != nullptr && decoded->isOfOneLane()) {
+            pass->m_place = &m_places[index];
+            pass->m_page = decoded;
+            return decoded;
+        }
         lock.lock();
         if (!m_cached[index]) {
             m_cachedBytes += decoded->bytes;
