@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "model/analysis/kernel_labels.h"
+#include "model/analysis/steps/process_steps.h"
 #include "model/analysis/steps/step_cut.h"
 #include "model/base/median.h"
 #include "model/base/name_search.h"
@@ -23,7 +24,7 @@ struct MainRank {
     std::size_t peers = 0;  ///< See `Steps::ranks`.
 };
 
-MainRank mainRank(const DependencyGraph& graph) {
+MainRank mainRank(const DependencyGraph& graph, std::span<const ProcessId> processes) {
     if (graph.trace->timeBase() != TimeBase::Measured) return {};
     using Launched = std::vector<std::pair<NodeId, NodeId>>;  // A call and its kernel.
     struct Work {
@@ -32,10 +33,13 @@ MainRank mainRank(const DependencyGraph& graph) {
     };
     std::map<std::pair<ProcessId, DeviceId>, Work> ranks;
     std::vector<Work*> ofTrack(graph.trace->trackCount());
+    std::vector<bool> counts(ofTrack.size(), true);
+    for (std::uint32_t index = 0; !processes.empty() && index < counts.size(); ++index)
+        counts[index] = std::ranges::binary_search(processes, graph.trace->track(TrackId{index}).process);
     std::size_t most = 0;
     for (NodeId id = 0; id < graph.nodes.size(); ++id) {
         const Node& node = readAhead(graph.nodes[id]);
-        if (!node.computes()) continue;
+        if (!node.computes() || !counts[indexOf(node.track)]) continue;
         Work*& own = ofTrack[indexOf(node.track)];
         if (own == nullptr) own = &ranks[{graph.trace->track(node.track).process, graph.deviceOf(node)}];
         own->launched.emplace_back(std::min(id, node.partner), id);
@@ -196,8 +200,7 @@ StepCut cutByKernel(const DependencyGraph& graph, MainKernels kernels, std::stri
     return cut;
 }
 
-Result<Steps> markedSteps(const DependencyGraph& graph, std::string_view marker) {
-    const MainRank rank = mainRank(graph);
+Result<Steps> markedSteps(const DependencyGraph& graph, const MainRank& rank, std::string_view marker) {
     const MainKernels kernels = rank.kernels;
     if (kernels.empty()) return fail("steps need a timeline of kernels with measured start times, and there is none");
     StepCut cut = cutByNamedRanges(graph, kernels, marker);
@@ -213,16 +216,7 @@ Result<Steps> markedSteps(const DependencyGraph& graph, std::string_view marker)
     return stepsFrom(graph, rank, std::move(cut), tokensOf(sequence));
 }
 
-}  // namespace
-
-bool isOutlier(const Steps& steps, std::size_t index) {
-    const StepKind& kind = steps.kinds[steps.kindOf[index]];
-    // Six median deviations are four standard ones. Steady steps have next to none, hence the floor.
-    return steps.spans[index].durationNs() > kind.medianNs + std::max(6 * kind.deviationNs, kind.medianNs / 6);
-}
-
-std::optional<Steps> findSteps(const DependencyGraph& graph) {
-    const MainRank rank = mainRank(graph);
+std::optional<Steps> unmarkedSteps(const DependencyGraph& graph, const MainRank& rank) {
     const MainKernels kernels = rank.kernels;
     if (kernels.empty()) return std::nullopt;
     std::optional<StepCut> sequence = cutBySequence(graph, kernels);
@@ -238,9 +232,27 @@ std::optional<Steps> findSteps(const DependencyGraph& graph) {
     return cut ? std::optional(stepsFrom(graph, rank, std::move(*cut), tokens)) : std::nullopt;
 }
 
+}  // namespace
+
+bool isOutlier(const Steps& steps, std::size_t index) {
+    const StepKind& kind = steps.kinds[steps.kindOf[index]];
+    // Six median deviations are four standard ones. Steady steps have next to none, hence the floor.
+    return steps.spans[index].durationNs() > kind.medianNs + std::max(6 * kind.deviationNs, kind.medianNs / 6);
+}
+
+std::optional<Steps> findSteps(const DependencyGraph& graph) {
+    return unmarkedSteps(graph, mainRank(graph, {}));
+}
+
 Result<std::optional<Steps>> stepsOf(const DependencyGraph& graph, std::string_view marker) {
-    if (marker.empty()) return findSteps(graph);
-    return markedSteps(graph, marker).map([](Steps steps) { return std::optional(std::move(steps)); });
+    return stepsOfProcesses(graph, {}, marker);
+}
+
+Result<std::optional<Steps>> stepsOfProcesses(const DependencyGraph& graph, std::span<const ProcessId> processes,
+                                              std::string_view marker) {
+    const MainRank rank = mainRank(graph, processes);
+    if (marker.empty()) return unmarkedSteps(graph, rank);
+    return markedSteps(graph, rank, marker).map([](Steps steps) { return std::optional(std::move(steps)); });
 }
 
 }  // namespace kt
