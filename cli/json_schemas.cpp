@@ -112,6 +112,14 @@ Result<Json> ofReport(std::string_view name) {
     });
 }
 
+Json ofQuery() {
+    Json row = typed("object", "A row, by the query's columns");
+    row["additionalProperties"] = {
+        {"type", {"number", "string", "null"}},
+        {"description", "An integer is exact at any size, true and false are 1 and 0, and a list is JSON text"}};
+    return listOf(row);
+}
+
 Json ofInfo() {
     const Json versions = textsByName("The versions of libraries and tools");
     const Json run = object({{"file", orNull(text())},
@@ -298,8 +306,7 @@ std::vector<Entry> entries() {
         {"info", "kerneltrail info --format json", ofInfo},
         {"analyze", "kerneltrail analyze --format json", ofAnalyze},
         {"diff", "kerneltrail diff --format json", ofDiff},
-        {"query", "kerneltrail query --format json",
-         [] { return listOf(typed("object", "A row, by the query's columns")); }},
+        {"query", "kerneltrail query --format json", ofQuery},
         {"check", "kerneltrail check --format json", [] { return ofReport("faults"); }},
         {"doctor", "kerneltrail doctor --format json", ofDoctor},
         {"record", "kerneltrail record --list-metrics --format json", [] { return rowsOf(counters::metricColumns()); }},

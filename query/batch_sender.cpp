@@ -1,9 +1,10 @@
 #include "query/batch_sender.h"
 
 #include <array>
-#include <future>
+#include <stdexcept>
 
 #include "model/base/out_of_memory.h"
+#include "model/base/work_queue.h"
 #include "query/protocol.h"
 
 namespace kt::query {
@@ -25,39 +26,85 @@ private:
     std::optional<std::string> m_last;
 };
 
+class ColumnSender {
+public:
+    ColumnSender(int socket, ValueType type, bool isFirst)
+        : m_socket(socket), m_hasDictionary(type == ValueType::Label), m_isFirst(isFirst) {}
+
+    bool send(std::size_t rows, const ColumnData& column) {
+        auto& [validity, values, offsets, characters] = m_pieces;
+        return (!m_isFirst || protocol::sendNumber(m_socket, static_cast<std::int64_t>(rows))) &&
+               protocol::sendNumber(m_socket, static_cast<std::int64_t>(column.nulls)) &&
+               validity.send(m_socket, column.nulls > 0 ? column.validity : std::string_view(), false) &&
+               values.send(m_socket, column.values, false) && offsets.send(m_socket, column.offsets, m_hasDictionary) &&
+               characters.send(m_socket, column.characters, m_hasDictionary);
+    }
+
+private:
+    int m_socket;
+    bool m_hasDictionary;
+    bool m_isFirst;  ///< It begins each batch.
+    std::array<PieceSender, protocol::piecesPerColumn> m_pieces;
+};
+
+/// Sends batches on another thread while the next are made.
+class BatchSender {
+public:
+    BatchSender(const Relation& relation, int socket) {
+        for (const Field& field : relation.fields()) m_senders.emplace_back(socket, field.type, m_senders.empty());
+    }
+
+    Status add(std::size_t rows, std::span<ColumnBuffer> columns) {
+        for (std::size_t index = 0; index < columns.size(); ++index) {
+            if (m_queue.full() && !finishOldest()) return cancelled();
+            Sending& sending = m_queue.spare();
+            sending.sender = &m_senders[index];
+            sending.rows = rows;
+            columns[index].swapBatch(sending.column);
+            m_queue.push();
+        }
+        return {};
+    }
+
+    Status finish() {
+        while (!m_queue.empty())
+            if (!finishOldest()) return cancelled();
+        return {};
+    }
+
+private:
+    struct Sending {
+        ColumnSender* sender = nullptr;
+        std::size_t rows = 0;
+        ColumnData column;
+        bool sent = false;
+
+        void run() { sent = sender->send(rows, column); }
+    };
+
+    bool finishOldest() {
+        const bool sent = m_queue.front().sent;
+        m_queue.pop();
+        return sent;
+    }
+
+    std::vector<ColumnSender> m_senders;
+    WorkQueue<Sending, 16, JobOrder::OneByOne> m_queue;
+};
+
 }  // namespace
 
 void sendBatches(const Relation& relation, int socket, Progress& progress) {
-    std::vector<std::array<PieceSender, protocol::piecesPerColumn>> senders(relation.fields().size());
-    const auto send = [&](std::size_t rows, std::span<const ColumnBuffer> columns) -> Status {
-        bool sent = protocol::sendNumber(socket, static_cast<std::int64_t>(rows));
-        for (std::size_t index = 0; sent && index < columns.size(); ++index) {
-            const ColumnBuffer& column = columns[index];
-            auto& [validity, values, offsets, characters] = senders[index];
-            const bool hasDictionary = column.type() == ValueType::Label;
-            sent = protocol::sendNumber(socket, static_cast<std::int64_t>(column.nullCount())) &&
-                   validity.send(socket, column.validity(), false) && values.send(socket, column.values(), false) &&
-                   offsets.send(socket, column.offsets(), hasDictionary) &&
-                   characters.send(socket, column.characters(), hasDictionary);
+    BatchSender sender(relation, socket);
+    const auto write = [&](std::size_t rows, std::span<ColumnBuffer> columns) { return sender.add(rows, columns); };
+    const Status status = withinMemory("make the table", [&]() -> Status {
+        try {
+            return relation.read(write, progress);
+        } catch (const std::length_error& error) {
+            return fail(error.what());
         }
-        return sent ? Status() : cancelled();
-    };
-    // A copy of a wide table's batch is sent while the next is made. For a narrow one, copying costs more than it
-    // gains.
-    constexpr std::size_t mostNarrowColumns = 4;
-    std::vector<ColumnBuffer> copy;
-    std::future<Status> sending;
-    const auto finishSending = [&] { return sending.valid() ? sending.get() : Status(); };
-    const auto write = [&](std::size_t rows, std::span<const ColumnBuffer> columns) -> Status {
-        if (columns.size() <= mostNarrowColumns) return send(rows, columns);
-        if (Status sent = finishSending(); !sent) return sent;
-        copy.assign(columns.begin(), columns.end());
-        sending = std::async(std::launch::async, [&, rows] { return send(rows, copy); });
-        return {};
-    };
-    const Status status =
-        withinMemory("make the table", [&] { return relation.read(write, progress).and_then(finishSending); });
-    if (sending.valid()) sending.wait();
+    });
+    if (!sender.finish()) return;
     if (protocol::sendNumber(socket, status ? 0 : protocol::failed) && !status)
         protocol::sendPiece(socket, status.error().message);
 }

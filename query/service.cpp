@@ -42,8 +42,8 @@ std::string jsonArray(const Items& items, const Json& jsonOf) {
     return "[" + json + "]";
 }
 
-std::string fieldsJson(const Relation& relation) {
-    return jsonArray(relation.fields(), [](const Field& field) {
+std::string fieldsJson(const std::vector<Field>& fields) {
+    return jsonArray(fields, [](const Field& field) {
         return fmt::format(R"([{},"{}",{}])", jsonText(field.name), static_cast<char>(field.type),
                            jsonText(field.meaning));
     });
@@ -51,10 +51,14 @@ std::string fieldsJson(const Relation& relation) {
 
 std::string catalogJson(const Source& source) {
     const auto table = [&](const RelationSpec& spec) {
-        return fmt::format("[{},{},{}]", jsonText(spec.name), jsonText(spec.meaning), fieldsJson(*spec.make(source)));
+        return fmt::format("[{},{},{}]", jsonText(spec.name), jsonText(spec.meaning),
+                           fieldsJson(spec.make(source)->fields()));
+    };
+    const auto report = [](const Report& it) {
+        return fmt::format("[{},{}]", jsonText(it.name), fieldsJson(fieldsOfReport(it.name)));
     };
     return fmt::format(R"({{"tables":{},"reports":{}}})", jsonArray(relationSpecs(), table),
-                       jsonArray(reports(), [](const Report& report) { return jsonText(report.name); }));
+                       jsonArray(reports(), report));
 }
 
 TableStyle styleNamed(std::string_view name) {
@@ -126,7 +130,7 @@ Result<std::string> Service::open(Words words, Progress& progress) {
 }
 
 std::string Service::holdTable(const RelationPtr& table) {
-    return fmt::format(R"({{"handle":"{}","fields":{}}})", hold(table), fieldsJson(*table));
+    return fmt::format(R"({{"handle":"{}","fields":{}}})", hold(table), fieldsJson(table->fields()));
 }
 
 Result<std::string> Service::replyAbout(const Source& source, const std::string& verb, Words words,

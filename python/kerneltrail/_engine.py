@@ -11,6 +11,12 @@ from ._errors import Error
 from ._plain import plain, plain_type
 
 
+def _cell(value: object) -> object:
+    """The model's cells hold an integer beyond 64 signed bits as its digits."""
+    cell = plain(value)
+    return str(cell) if isinstance(cell, int) and not -(2**63) <= cell < 2**63 else cell
+
+
 def _answer(trace: Handle, sql: str, jobs: socket.socket) -> None:
     def send(part: object) -> None:
         send_piece(jobs, b">" + json.dumps(part, separators=(",", ":")).encode())
@@ -18,7 +24,7 @@ def _answer(trace: Handle, sql: str, jobs: socket.socket) -> None:
     stream = _sql.RowStream(trace, sql)
     send([(name, plain_type(kind)) for name, kind in stream.start()])
     for rows in stream.parts():
-        send([[plain(value) for value in row] for row in rows])
+        send([[_cell(value) for value in row] for row in rows])
 
 
 def _indented(message: str) -> str:

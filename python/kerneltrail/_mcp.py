@@ -134,7 +134,7 @@ def make_server(library: Library) -> MCPServer:
                 name: {"meaning": meaning, "columns": {column: text for column, _, text in fields}}
                 for name, meaning, fields in catalog["tables"]
             },
-            "ready_made_tables": [_sql.report_table(report) for report in catalog["reports"]],
+            "ready_made_tables": [_sql.report_table(report) for report, _ in catalog["reports"]],
         }
 
     @tool

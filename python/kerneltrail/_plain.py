@@ -9,13 +9,21 @@ def plain(value: object) -> object:
     """A number, a text or None. A truth value is 1 or 0, and a list or a structure is JSON text."""
     if value is None or isinstance(value, str):
         return value
-    if isinstance(value, int):
-        return int(value) if -(2**63) <= value < 2**63 else float(value)
+    if isinstance(value, int) or (isinstance(value, decimal.Decimal) and value.as_tuple().exponent == 0):
+        return int(value)
     if isinstance(value, (float, decimal.Decimal)):
         return float(value) if math.isfinite(value) else None
     if isinstance(value, (list, tuple, dict)):
-        return json.dumps(value, default=plain, ensure_ascii=False, skipkeys=True)
-    return str(value)
+        return json.dumps(_nested(value), ensure_ascii=False)
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+
+
+def _nested(value: object) -> object:
+    if isinstance(value, dict):
+        return {str(plain(key)): _nested(part) for key, part in value.items()}
+    if isinstance(value, (list, tuple)):
+        return list(map(_nested, value))
+    return value if isinstance(value, bool) else plain(value)
 
 
 def plain_type(name: str) -> str:

@@ -50,7 +50,9 @@ def _examine(connection: "DuckDBPyConnection", sql: str) -> Needs:
     except RecursionError:
         raise QueryError("this query is nested too deeply") from None
     if len(statements) != 1 or tree["error"]:
-        raise QueryError("a query is one SELECT, DESCRIBE or SUMMARIZE: it reads the trace and changes nothing")
+        # DuckDB makes a type for a pivot's values, unless the query lists them.
+        hint = "; a PIVOT must list its values, as in ON stream IN (7, 8)" if "pivot" in sql.lower() else ""
+        raise QueryError(f"a query is one SELECT, DESCRIBE, SUMMARIZE or SHOW, which changes nothing{hint}")
     needs = needs_of(tree)
     if refused := sorted(needs.functions - _TABLE_FUNCTIONS):
         raise QueryError(f"a query reads only the trace that it was given, so it cannot call {refused[0]}")
@@ -64,18 +66,22 @@ class _Unread(Schema):
         raise QueryError("name the table in a FROM clause to read it")
 
 
-def _prepare(trace: Handle, sql: str, parameters: Sequence[object] | None = None) -> "DuckDBPyConnection":
+def _prepare(trace: Handle, sql: str, parameters: Sequence[object] | None = None) -> tuple["DuckDBPyConnection", Needs]:
     """A connection that has the tables which the query needs, each with only the columns that it needs."""
     connection = _connect(sealed=True)
     with engine_errors():
         needs = _examine(connection, sql)
         catalog = trace.json("catalog")
-        for report in catalog["reports"]:
-            if (name := report_table(report)) in needs.tables:
-                connection.register(name, TraceTable(trace, "stats", report))
         schemas = {name: _Unread(fields) for name, _, fields in catalog["tables"]}
         for name, schema in schemas.items():
             connection.register(name, schema)
+        # Each table costs time to register. A misspelt one needs the others, so that the error can suggest one.
+        names_all = needs.lists_tables or any(name.startswith("stat") for name in needs.tables)
+        for report, fields in catalog["reports"]:
+            if (name := report_table(report)) in needs.tables:
+                connection.register(name, TraceTable(trace, "stats", report))
+            elif names_all:
+                connection.register(name, _Unread(fields))
         # Mistakes show before any work, and with all columns at hand to suggest the right one.
         try:
             if parameters is None:
@@ -84,7 +90,7 @@ def _prepare(trace: Handle, sql: str, parameters: Sequence[object] | None = None
             raise QueryError(f"a query reads no files, but only the tables {', '.join(schemas)}") from None
         for name in needs.tables & schemas.keys():
             connection.register(name, TraceTable(trace, "sql-table", name, *needs.columns(name, schemas[name].columns)))
-    return connection
+    return connection, needs
 
 
 def _interruptibly(connection: "DuckDBPyConnection", work: Callable[[], object]) -> None:
@@ -100,13 +106,26 @@ def _interruptibly(connection: "DuckDBPyConnection", work: Callable[[], object])
     running.result()
 
 
+def _keep(connection: "DuckDBPyConnection", rows: "DuckDBPyRelation", lists_tables: bool) -> None:
+    """Puts the rows into the table `answer`. That exists while it is filled, so a list of tables is read first."""
+    if not lists_tables:
+        rows.to_table("answer")
+        return
+    listed = rows.fetchall()
+    rows.limit(0).to_table("answer")
+    for row in listed:
+        connection.execute(f"INSERT INTO answer VALUES ({', '.join('?' * len(row))})", row).fetchall()
+
+
 class Answer(Table):
     """The rows of a query, held in DuckDB."""
 
     def __init__(self, trace: Handle, sql: str, parameters: Sequence[object] | None) -> None:
-        connection = _prepare(trace, sql, parameters)
+        connection, needs = _prepare(trace, sql, parameters)
         with engine_errors():
-            _interruptibly(connection, lambda: connection.sql(sql, params=parameters).to_table("answer"))
+            _interruptibly(
+                connection, lambda: _keep(connection, connection.sql(sql, params=parameters), needs.lists_tables)
+            )
             for (view,) in connection.sql("SELECT view_name FROM duckdb_views() WHERE NOT internal").fetchall():
                 connection.unregister(view)
             self._connection = connection
@@ -130,7 +149,7 @@ class RowStream:
     """The rows of a query as Python's values, a few at a time."""
 
     def __init__(self, trace: Handle, sql: str) -> None:
-        self._connection = _prepare(trace, sql)
+        self._connection, _ = _prepare(trace, sql)
         self._sql = sql
 
     def start(self) -> list[tuple[str, str]]:

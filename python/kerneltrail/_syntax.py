@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+_CATALOGS = ("information_schema", "duckdb_", "pg_", "sqlite_")
+
 
 def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
     waiting = [tree]
@@ -42,6 +44,7 @@ class Needs:
     names: set[str] = field(default_factory=set)  # Of columns, among others.
     whole_tables: set[str] = field(default_factory=set)
     functions: set[str] = field(default_factory=set)  # Those that stand in a FROM clause.
+    lists_tables: bool = False  # It asks DuckDB's catalog, as SHOW TABLES does.
 
     def columns(self, table: str, known: list[str]) -> list[str]:
         if table in self.whole_tables:
@@ -66,6 +69,9 @@ def needs_of(tree: Any) -> Needs:
             table = node["table_name"].lower()
             needs.tables.add(table)
             aliases.append(((node.get("alias") or table).lower(), table))
+            needs.lists_tables |= f"{node.get('schema_name') or table}".lower().startswith(_CATALOGS)
+        elif kind == "SHOW_REF":
+            needs.lists_tables |= not node.get("query")
         elif kind == "TABLE_FUNCTION":
             needs.functions.add(node["function"].get("function_name", "").lower())
         if (

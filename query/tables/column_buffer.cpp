@@ -1,65 +1,51 @@
 #include "query/tables/column_buffer.h"
 
-#include <algorithm>
 #include <stdexcept>
 
 #include "model/base/utf8.h"
 
 namespace kt::query {
 
-std::size_t ColumnBuffer::valueBytes(std::size_t rows) const {
-    switch (m_type) {
-    case ValueType::Integer:
-    case ValueType::Real: return rows * sizeof(std::int64_t);
-    case ValueType::SmallInteger:
-    case ValueType::Label: return rows * sizeof(std::int32_t);
-    case ValueType::Boolean: return bytesOfBits(rows);
-    case ValueType::Text: break;
-    }
-    return 0;
+ColumnBuffer::ColumnBuffer(ValueType type) : m_type(type) {
+    addOffset();
 }
 
-void ColumnBuffer::makeRoom(std::size_t rows) {
-    m_validity.resize(bytesOfBits(m_rows + rows), '\xff');
-    m_values.resize(std::max(m_values.size(), valueBytes(m_rows + rows)));
-}
-
-void ColumnBuffer::clear() {
-    m_rows = m_nulls = 0;
-    m_validity.clear();
-    // Readers go through the whole dictionary for each batch, so it must stay small beside one.
+void ColumnBuffer::swapBatch(ColumnData& spare) {
+    std::swap(m_data, spare);
+    m_data.nulls = 0;
+    m_data.validity.clear();
+    m_data.values.clear();
+    m_data.values.reserve(spare.values.size());
+    // Readers go through the whole dictionary for each batch, so it is kept only while it is small beside one.
     constexpr std::size_t mostLabels = 16'384;
-    if (m_type == ValueType::Label && m_offsets.size() <= mostLabels && m_characters.size() < mostCharacters / 4)
+    if (m_type == ValueType::Label && m_codeOfText.size() < mostLabels &&
+        spare.characters.size() < mostCharacters / 4) {
+        m_data.offsets = spare.offsets;
+        m_data.characters = spare.characters;
         return;
-    m_offsets.resize(1);
-    m_characters.clear();
+    }
+    m_data.offsets.clear();
+    m_data.characters.clear();
+    addOffset();
     m_codeOfText.clear();
     for (const std::uint32_t key : m_seenKeys) m_codeOfKey[key] = unseen;
     m_seenKeys.clear();
 }
 
-void ColumnBuffer::addNull() {
-    markNull();
-    switch (m_type) {
-    case ValueType::Integer:
-    case ValueType::Real: return addNumber(std::int64_t{0});
-    case ValueType::SmallInteger:
-    case ValueType::Label: return addNumber(std::int32_t{0});
-    case ValueType::Boolean: return addBoolean(false);
-    case ValueType::Text: m_offsets.push_back(m_offsets.back()); ++m_rows;
-    }
+void ColumnBuffer::addValidity(std::uint64_t known, std::size_t rows) {
+    m_data.nulls += rows - static_cast<std::size_t>(std::popcount(known));
+    append(m_data.validity, &known);
 }
 
-void ColumnBuffer::appendText(std::string_view valid) {
-    m_characters += valid;
-    if (!std::in_range<std::int32_t>(m_characters.size()))
+void ColumnBuffer::addCharacters(std::string_view text) {
+    m_data.characters += validUtf8(text);
+    if (!std::in_range<std::int32_t>(m_data.characters.size()))
         throw std::length_error("a few rows of this trace hold more than 2 GB of text");
-    m_offsets.push_back(static_cast<std::int32_t>(m_characters.size()));
 }
 
-void ColumnBuffer::addText(std::string_view text) {
-    appendText(validUtf8(text));
-    ++m_rows;
+void ColumnBuffer::addOffset() {
+    const auto offset = static_cast<std::int32_t>(m_data.characters.size());
+    append(m_data.offsets, &offset);
 }
 
 void ColumnBuffer::learn(std::uint32_t key, std::string_view text) {
@@ -69,12 +55,10 @@ void ColumnBuffer::learn(std::uint32_t key, std::string_view text) {
     if (text.empty()) return;
     const auto [entry, isNew] =
         m_codeOfText.try_emplace(validUtf8(text), static_cast<std::int32_t>(m_codeOfText.size()));
-    if (isNew) appendText(entry->first);
     m_codeOfKey[key] = entry->second;
-}
-
-std::string_view ColumnBuffer::offsets() const {
-    return {reinterpret_cast<const char*>(m_offsets.data()), m_offsets.size() * sizeof(std::int32_t)};
+    if (!isNew) return;
+    addCharacters(entry->first);
+    addOffset();
 }
 
 }  // namespace kt::query

@@ -2,10 +2,13 @@
 
 // One column of one batch of rows, laid out as Arrow specifies.
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -16,79 +19,132 @@
 
 namespace kt::query {
 
+/// Arrow's buffers.
+struct ColumnData {
+    std::size_t nulls = 0;
+    std::string validity;  ///< A bit for each row.
+    std::string values;    ///< Empty for `Text`.
+    std::string offsets;   ///< These two hold the rows of `Text`, and the dictionary of `Label`.
+    std::string characters;
+};
+
+/// Takes rows in runs of `runRows`, of which only a batch's last may be shorter, and none empty. `of(row)` gives a
+/// row's value, or an empty optional for an unknown one.
 class ColumnBuffer {
 public:
-    explicit ColumnBuffer(ValueType type) : m_type(type) {}
-
-    /// Must come before each run of rows that is added.
-    void makeRoom(std::size_t rows);
-    /// Begins the next batch. A dictionary is kept until it has grown large.
-    void clear();
-
-    void addNull();
-    /// `Value` must be the column's own: `std::int64_t`, `std::int32_t` or `double`.
-    template <class Value>
-    void addNumber(Value value) {
-        std::memcpy(&m_values[m_rows++ * sizeof value], &value, sizeof value);
-    }
-    /// A number that the column cannot hold is unknown.
-    template <class Value, class Given>
-    void addInteger(const std::optional<Given>& value) {
-        value&& std::in_range<Value>(*value) ? addNumber(static_cast<Value>(*value)) : addNullOf<Value>();
-    }
-    void addBoolean(bool value) { setBit(m_values, m_rows++, value); }
-    void addText(std::string_view text);
-    /// Equal keys stand for equal labels, so `makeText` is seldom called. Keys are small. An empty label is unknown.
-    template <class MakeText>
-    void addLabel(std::uint32_t key, const MakeText& makeText) {
-        if (key >= m_codeOfKey.size() || m_codeOfKey[key] == unseen) [[unlikely]]
-            learn(key, makeText());
-        m_codeOfKey[key] == unknown ? addNullOf<std::int32_t>() : addNumber(m_codeOfKey[key]);
-    }
-
-    ValueType type() const { return m_type; }
-    std::size_t nullCount() const { return m_nulls; }
-    /// Empty where no value is unknown.
-    std::string_view validity() const { return {m_validity.data(), m_nulls == 0 ? 0 : bytesOfBits(m_rows)}; }
-    /// Empty for `Text`.
-    std::string_view values() const { return {m_values.data(), valueBytes(m_rows)}; }
-    /// These two hold the rows of `Text`, and the dictionary of `Label`.
-    std::string_view offsets() const;
-    std::string_view characters() const { return m_characters; }
-
+    /// One word has a bit for each.
+    static constexpr std::size_t runRows = 64;
     /// So much text in one column should end a batch. Offsets have 32 bits.
     static constexpr std::size_t mostCharacters = std::size_t{32} << 20U;
 
+    explicit ColumnBuffer(ValueType type);
+
+    /// `Value` must be the column's own: `std::int64_t`, `std::int32_t` or `double`. An integer that it cannot hold is
+    /// unknown.
+    template <class Value, class Row, class Of>
+    void addNumbers(std::span<const Row> run, const Of& of) {
+        std::array<Value, runRows> values;
+        addRun(run, [&](std::size_t at, const Row& row) { return put(of(row), values[at]); });
+        append(m_data.values, values.data(), run.size());
+    }
+    /// The same where equal keys have equal values, and most runs have only one key.
+    template <class Value, class Row, class KeyOf, class Of>
+    void addSteadyNumbers(std::span<const Row> run, const KeyOf& keyOf, const Of& of) {
+        if (!hasOneKey(run, keyOf)) return addNumbers<Value>(run, of);
+        Value value{};
+        addValidity(put(of(run.front()), value) ? allOf(run.size()) : 0, run.size());
+        std::array<Value, runRows> values;
+        values.fill(value);
+        append(m_data.values, values.data(), run.size());
+    }
+    template <class Row, class Of>
+    void addBooleans(std::span<const Row> run, const Of& of) {
+        std::uint64_t values = 0;
+        addRun(run, [&](std::size_t at, const Row& row) {
+            std::optional<bool> value = of(row);
+            values |= std::uint64_t{value.value_or(false)} << at;
+            return value.has_value();
+        });
+        append(m_data.values, &values);
+    }
+    template <class Row, class Of>
+    void addTexts(std::span<const Row> run, const Of& of) {
+        std::array<std::int32_t, runRows> ends;
+        addRun(run, [&](std::size_t at, const Row& row) {
+            const std::optional<std::string> text = of(row);
+            if (text) addCharacters(*text);
+            ends[at] = static_cast<std::int32_t>(m_data.characters.size());
+            return text.has_value();
+        });
+        append(m_data.offsets, ends.data(), run.size());
+    }
+    /// Equal keys stand for equal labels, so `textOf(key)` is seldom called. Keys are small. An empty label is unknown.
+    template <class Row, class KeyOf, class TextOf>
+    void addLabels(std::span<const Row> run, const KeyOf& keyOf, const TextOf& textOf) {
+        std::array<std::int32_t, runRows> codes;
+        std::int32_t signs = 0;
+        const std::span<const std::int32_t> codeOfKey = m_codeOfKey;
+        for (std::size_t at = 0; at < run.size(); ++at) {
+            const auto key = static_cast<std::uint32_t>(keyOf(run[at]));
+            signs |= codes[at] = key < codeOfKey.size() ? codeOfKey[key] : unseen;
+        }
+        if (signs >= 0) {
+            addValidity(allOf(run.size()), run.size());
+            return append(m_data.values, codes.data(), run.size());
+        }
+        addNumbers<std::int32_t>(run, [&](const Row& row) {
+            const auto key = keyOf(row);
+            const auto index = static_cast<std::uint32_t>(key);
+            if (index >= m_codeOfKey.size() || m_codeOfKey[index] == unseen) learn(index, textOf(key));
+            return m_codeOfKey[index] == unknown ? std::nullopt : std::optional(m_codeOfKey[index]);
+        });
+    }
+
+    bool isFull() const { return m_data.characters.size() >= mostCharacters; }
+    /// Gives the batch to `spare`, and begins the next in the memory that `spare` had.
+    void swapBatch(ColumnData& spare);
+
 private:
+    static_assert(std::endian::native == std::endian::little, "a word's low bits are those of the first rows");
     static constexpr std::int32_t unknown = -1;
     static constexpr std::int32_t unseen = -2;
 
-    static std::size_t bytesOfBits(std::size_t bits) { return (bits + 7) / 8; }
-    static void setBit(std::string& bits, std::size_t index, bool on) {
-        const unsigned mask = 1U << (index % 8);
-        const auto byte = static_cast<unsigned char>(bits[index / 8]);
-        bits[index / 8] = static_cast<char>(on ? byte | mask : byte & ~mask);
-    }
-    void markNull() {
-        setBit(m_validity, m_rows, false);
-        ++m_nulls;
-    }
+    static std::uint64_t allOf(std::size_t rows) { return ~std::uint64_t{0} >> (runRows - rows); }
     template <class Value>
-    void addNullOf() {
-        markNull();
-        addNumber(Value{});
+    static void append(std::string& bytes, const Value* values, std::size_t count = 1) {
+        bytes.append(reinterpret_cast<const char*>(values), count * sizeof(Value));
     }
-    std::size_t valueBytes(std::size_t rows) const;
-    void appendText(std::string_view valid);
+    /// Says whether the value is known.
+    template <class Value, class Given>
+    static bool put(Given given, Value& value) {
+        bool fits = true;
+        if constexpr (std::is_integral_v<Value>) fits = std::in_range<Value>(given);
+        value = fits ? static_cast<Value>(given) : Value{};
+        return fits;
+    }
+    template <class Value, class Given>
+    static bool put(std::optional<Given> given, Value& value) {
+        value = {};
+        return given && put(*given, value);
+    }
+    template <class Row, class KeyOf>
+    static bool hasOneKey(std::span<const Row> run, const KeyOf& keyOf) {
+        return std::ranges::all_of(run, [&, key = keyOf(run.front())](const Row& row) { return keyOf(row) == key; });
+    }
+    /// `add(position, row)` says whether the row's value is known.
+    template <class Row, class Add>
+    void addRun(std::span<const Row> run, const Add& add) {
+        std::uint64_t known = 0;
+        for (std::size_t at = 0; at < run.size(); ++at) known |= std::uint64_t{add(at, run[at])} << at;
+        addValidity(known, run.size());
+    }
+    void addValidity(std::uint64_t known, std::size_t rows);
+    void addCharacters(std::string_view text);
+    void addOffset();
     void learn(std::uint32_t key, std::string_view text);
 
     ValueType m_type;
-    std::size_t m_rows = 0;
-    std::size_t m_nulls = 0;
-    std::string m_validity;
-    std::string m_values;
-    std::vector<std::int32_t> m_offsets{0};
-    std::string m_characters;
+    ColumnData m_data;
     std::vector<std::int32_t> m_codeOfKey;
     std::vector<std::uint32_t> m_seenKeys;
     std::unordered_map<std::string, std::int32_t> m_codeOfText;

@@ -48,15 +48,19 @@ void EventRelation::addName() {
 }
 
 void EventRelation::addBytes() {
-    integer("bytes", "Copied, set, allocated or freed.", [&trace = trace()](const EventRow& row) {
-        return row.event.arguments == ArgumentsId::None ? std::nullopt : trace.arguments(row.event).bytes;
-    });
+    steadyInteger(
+        "bytes", "Copied, set, allocated or freed.", [](const EventRow& row) { return row.event.arguments; },
+        [&trace = trace()](const EventRow& row) {
+            return row.event.arguments == ArgumentsId::None ? std::nullopt : trace.arguments(row.event).bytes;
+        });
 }
 
 void EventRelation::addTrackColumn(std::string name, std::string_view meaning, bool small,
                                    std::vector<std::optional<std::uint64_t>> values) {
+    const auto trackOf = [](const EventRow& row) { return row.track; };
     const auto of = [values = std::move(values)](const EventRow& row) { return values[indexOf(row.track)]; };
-    small ? integer<std::int32_t>(std::move(name), meaning, of) : integer(std::move(name), meaning, of);
+    small ? steadyInteger<std::int32_t>(std::move(name), meaning, trackOf, of)
+          : steadyInteger(std::move(name), meaning, trackOf, of);
 }
 
 void EventRelation::addRankAndDevice() {
@@ -118,29 +122,42 @@ void EventRelation::splitByName(std::size_t rows, std::size_t workers) {
         m_buckets.push_back(static_cast<std::uint8_t>(indexOf(trace().nameId(DescriptorId{id})) % buckets));
 }
 
+// In passes, since one loop that unpacks an event, finds its bucket and stores it there waits for each in turn.
+void EventRelation::addSlice(const LanePart& part, std::size_t first, std::size_t last, Slice& events,
+                             Rows& rows) const {
+    std::array<std::uint8_t, sliceEvents> buckets{};
+    std::size_t count = 0;
+    part.lane->forEach(first, last, [&](const Event& event) { events[count++] = event; });
+    if (!m_buckets.empty())
+        for (std::size_t at = 0; at < count; ++at) buckets[at] = m_buckets[indexOf(events[at].descriptor)];
+    const TrackId track = part.track;
+    const std::size_t firstOrdinal = part.firstOrdinal + first;
+    const bool hasCode = m_hasCode;
+    for (std::size_t at = 0; at < count; ++at) {
+        rows.fill(buckets[at], [&](EventRow& row) {
+            const Event& event = events[at];
+            row.event = event;
+            row.track = track;
+            row.context = event.context;
+            row.ordinal = firstOrdinal + at;
+            if (hasCode && event.context == ContextId::None && event.correlation != 0) [[unlikely]]
+                row.context = contextOf(event, findLaunchCall(trace(), {track, event}));
+        });
+    }
+}
+
 Status EventRelation::scanTracks(std::optional<TrackKind> kind, Rows& rows, Progress& progress) const {
-    constexpr std::size_t pieceEvents = std::size_t{1} << 18U;  // Workers take turns at these, and seldom share a page.
+    constexpr std::size_t pieceEvents = std::size_t{1} << 20U;  // Workers take turns at these, and seldom share a page.
     const std::vector<LanePart> parts = lanePartsIn(trace(), kind, source().span);
     std::size_t piece = 0;
+    Slice slice;
     for (const LanePart& part : parts) {
         for (std::size_t first = part.first; first < part.last; first += pieceEvents) {
             if (piece++ % split().workers != rows.worker()) continue;
             if (progress.isCancelled()) return cancelled();
-            std::size_t ordinal = part.firstOrdinal + first;
-            part.lane->forEach(first, std::min(first + pieceEvents, part.last), [&](const Event& event) {
-                // Field by field, since a row that is copied whole must first be written to memory and read back.
-                EventRow& row = rows.next(bucketOf(event));
-                row.event.startNs = event.startNs;
-                row.event.endNs = event.endNs;
-                row.event.descriptor = event.descriptor;
-                row.event.correlation = event.correlation;
-                row.event.arguments = event.arguments;
-                row.context = row.event.context = event.context;
-                row.track = part.track;
-                row.ordinal = ordinal++;
-                if (m_hasCode && event.context == ContextId::None && event.correlation != 0) [[unlikely]]
-                    row.context = contextOf(row.event, findLaunchCall(trace(), {part.track, row.event}));
-            });
+            const std::size_t last = std::min(first + pieceEvents, part.last);
+            for (std::size_t at = first; at < last; at += sliceEvents)
+                addSlice(part, at, std::min(at + sliceEvents, last), slice, rows);
         }
     }
     return {};

@@ -2,10 +2,12 @@
 
 // The columns that all tables of events share.
 
+#include <array>
 #include <optional>
 #include <vector>
 
 #include "model/attribution/code_index.h"
+#include "model/trace/lane_merge.h"
 #include "query/tables/row_relation.h"
 
 namespace kt::query {
@@ -67,6 +69,10 @@ protected:
     Status scanTracks(std::optional<TrackKind> kind, Rows& rows, Progress& progress) const;
 
 private:
+    static constexpr std::size_t sliceEvents = 256;
+    using Slice = std::array<Event, sliceEvents>;
+
+    void addSlice(const LanePart& part, std::size_t first, std::size_t last, Slice& events, Rows& rows) const;
     void addTrackColumn(std::string name, std::string_view meaning, bool small,
                         std::vector<std::optional<std::uint64_t>> values);
 

@@ -6,6 +6,7 @@
 #include "model/schema/argument_json.h"
 #include "model/schema/named_arguments.h"
 #include "model/schema/tensor_events.h"
+#include "model/store/single_pass.h"
 #include "model/trace/labels.h"
 #include "query/tables/event_relation.h"
 
@@ -27,12 +28,12 @@ public:
         });
         addBytes();
         addFrame();
-        column({"arguments", ValueType::Text, "Its named values, such as an NVTX payload, as a JSON object."},
-               [&trace = trace()](const EventRow& row, ColumnBuffer& buffer) {
-                   if (row.event.arguments == ArgumentsId::None) return buffer.addNull();
-                   const Arguments arguments = trace.arguments(row.event);
-                   arguments.named.empty() ? buffer.addNull() : buffer.addText(argumentsJson(arguments.named));
-               });
+        texts("arguments", "Its named values, such as an NVTX payload, as a JSON object.",
+              [&trace = trace()](const EventRow& row) -> std::optional<std::string> {
+                  if (row.event.arguments == ArgumentsId::None) return std::nullopt;
+                  const Arguments arguments = trace.arguments(row.event);
+                  return arguments.named.empty() ? std::nullopt : std::optional(argumentsJson(arguments.named));
+              });
     }
 
     Status prepare(Progress& progress) override {
@@ -42,7 +43,12 @@ public:
     }
 
 private:
-    Status scan(Rows& rows, Progress& progress) const override { return scanTracks(std::nullopt, rows, progress); }
+    Status scan(Rows& rows, Progress& progress) const override {
+        std::optional<SinglePass> once;
+        // These columns go back to a row's page, which may be long after it was scanned.
+        if (!has("bytes") && !has("arguments")) once.emplace();
+        return scanTracks(std::nullopt, rows, progress);
+    }
 };
 
 class MemoryRelation final : public EventRelation {

@@ -1,9 +1,10 @@
 #include <algorithm>
+#include <map>
 
 #include "model/attribution/attribution.h"
 #include "model/base/names.h"
 #include "query/tables/event_relation.h"
-#include "query/tables/steps.h"
+#include "query/tables/jobs.h"
 
 namespace kt::query {
 namespace {
@@ -31,7 +32,11 @@ public:
             [this](NameId id) { return shortName(trace().name(id)); });
         addRankAndDevice();
         addStream();
-        integer("step", "The step in which it started.", [this](const EventRow& row) { return stepAt(row); });
+        integer<std::int32_t>(
+            "job", "Tells separate runs apart, from 1 in the order of the files. Ranks that ran together are one job.",
+            [this](const EventRow& row) { return jobOf(row) + 1; });
+        integer("step", "The step of its job in which it started.",
+                [this](const EventRow& row) { return stepAt(row); });
         labels(
             "range", "The innermost NVTX range around its launch.", [](const EventRow& row) { return row.key; },
             [this](std::uint32_t key) {
@@ -51,11 +56,15 @@ public:
 
     Status prepare(Progress& progress) override {
         splitByName(trace().eventCount(EventKind::Kernel), 1);
-        if (!has("step")) return EventRelation::prepare(progress);
-        return stepsIn(source(), progress).and_then([&](std::optional<Steps> steps) {
-            if (steps) m_steps = std::move(steps->spans);
-            return EventRelation::prepare(progress);
-        });
+        m_jobs = jobsOf(trace());
+        m_jobOfTrack.resize(trace().trackCount());
+        std::map<ProcessId, std::size_t> jobOfProcess;
+        for (std::size_t job = 0; job < m_jobs.size(); ++job)
+            for (const ProcessId process : m_jobs[job].processes) jobOfProcess[process] = job;
+        for (std::uint32_t index = 0; index < m_jobOfTrack.size(); ++index)
+            m_jobOfTrack[index] = jobOfProcess[trace().track(TrackId{index}).process];
+        const Status found = has("step") ? findStepsOfJobs(source(), m_jobs, progress) : Status();
+        return found.and_then([&] { return EventRelation::prepare(progress); });
     }
 
 private:
@@ -78,10 +87,14 @@ private:
         integer(std::move(name), meaning, [this, count](const EventRow& row) { return detailOf(row).*count; });
     }
 
+    std::size_t jobOf(const EventRow& row) const { return m_jobOfTrack[indexOf(row.track)]; }
+
     std::optional<std::int64_t> stepAt(const EventRow& row) const {
-        const auto after = std::ranges::upper_bound(m_steps, row.event.startNs, {}, &TimeSpan::startNs);
-        if (after == m_steps.begin() || !after[-1].contains(row.event.startNs)) return std::nullopt;
-        return after - m_steps.begin();
+        const std::optional<Steps>& steps = m_jobs[jobOf(row)].steps;
+        if (!steps) return std::nullopt;
+        const auto after = std::ranges::upper_bound(steps->spans, row.event.startNs, {}, &TimeSpan::startNs);
+        if (after == steps->spans.begin() || !after[-1].contains(row.event.startNs)) return std::nullopt;
+        return after - steps->spans.begin();
     }
 
     Status scan(Rows& rows, Progress& progress) const override {
@@ -92,16 +105,18 @@ private:
             if (wantsRanges && launch.call)
                 if (const EnclosingRanges::Sweep& ranges = launch.ranges(); ranges.changed())
                     range = innermostRange(ranges);
-            rows.next(bucketOf(launch.work.event)) = {.event = launch.work.event,
-                                                      .track = launch.work.track,
-                                                      .context = launch.context(),
-                                                      .ordinal = launch.workOrdinal,
-                                                      .related = launch.call ? launch.callOrdinal + 1 : 0,
-                                                      .key = launch.call ? range : 0};
+            rows.add({.event = launch.work.event,
+                      .track = launch.work.track,
+                      .context = launch.context(),
+                      .ordinal = launch.workOrdinal,
+                      .related = launch.call ? launch.callOrdinal + 1 : 0,
+                      .key = launch.call ? range : 0},
+                     bucketOf(launch.work.event));
         });
     }
 
-    std::vector<TimeSpan> m_steps;
+    std::vector<Job> m_jobs;
+    std::vector<std::size_t> m_jobOfTrack;
 };
 
 }  // namespace

@@ -39,7 +39,8 @@ struct Field {
     std::string_view meaning;
 };
 
-using WriteBatch = std::function<Status(std::size_t rows, std::span<const ColumnBuffer> columns)>;
+/// Takes each column's batch with `swapBatch`, or fails.
+using WriteBatch = std::function<Status(std::size_t rows, std::span<ColumnBuffer> columns)>;
 
 class Relation {
 public:
@@ -72,6 +73,8 @@ Result<RelationPtr> openRelation(const Source& source, std::string_view name, st
                                  Progress& progress);
 /// The same for a report of `kerneltrail stats`.
 Result<RelationPtr> openReport(const Source& source, std::string_view name, Progress& progress);
+/// The fields that a report has without rows. A trace may add columns, or widen a type.
+std::vector<Field> fieldsOfReport(std::string_view name);
 
 // For `relationSpecs`.
 std::unique_ptr<Relation> makeEvents(const Source& source);

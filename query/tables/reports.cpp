@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "model/trace/trace_builder.h"
 #include "query/tables/row_relation.h"
 
 namespace kt::query {
@@ -23,16 +24,18 @@ ValueType typeOfColumn(const Table& table, std::size_t column, const Progress& p
     return type;
 }
 
-void addCell(const Cell& cell, ColumnBuffer& buffer) {
-    const auto* text = std::get_if<std::string>(&cell);
-    const auto* integer = std::get_if<std::int64_t>(&cell);
+template <class Number>
+std::optional<Number> numberOfCell(const Cell& cell) {
+    if (const auto* integer = std::get_if<std::int64_t>(&cell)) return static_cast<Number>(*integer);
     const auto* real = std::get_if<double>(&cell);
-    if (text != nullptr) return buffer.addText(*text);
-    if (integer == nullptr && (real == nullptr || !std::isfinite(*real))) return buffer.addNull();
-    if (buffer.type() == ValueType::Text)
-        return buffer.addText(integer != nullptr ? fmt::to_string(*integer) : fmt::to_string(*real));
-    if (real != nullptr) return buffer.addNumber(*real);
-    buffer.type() == ValueType::Real ? buffer.addNumber(static_cast<double>(*integer)) : buffer.addNumber(*integer);
+    return real != nullptr && std::isfinite(*real) ? std::optional(static_cast<Number>(*real)) : std::nullopt;
+}
+
+std::optional<std::string> textOfCell(const Cell& cell) {
+    if (const auto* text = std::get_if<std::string>(&cell)) return *text;
+    if (const auto* integer = std::get_if<std::int64_t>(&cell)) return fmt::to_string(*integer);
+    const std::optional<double> real = numberOfCell<double>(cell);
+    return real ? std::optional(fmt::to_string(*real)) : std::nullopt;
 }
 
 class ReportRelation final : public RowRelation<std::size_t> {
@@ -41,9 +44,14 @@ public:
         : RowRelation(source), m_table(std::move(table)) {
         for (std::size_t index = 0; index < m_table->columns().size(); ++index) {
             const Column& shown = m_table->columns()[index];
-            column(
-                {shown.key, typeOfColumn(*m_table, index, progress), shown.title},
-                [this, index](std::size_t row, ColumnBuffer& buffer) { addCell(m_table->cell(row, index), buffer); });
+            const auto read = [this, index](auto valueOf) {
+                return [this, index, valueOf](std::size_t row) { return valueOf(m_table->cell(row, index)); };
+            };
+            switch (typeOfColumn(*m_table, index, progress)) {
+            case ValueType::Text: texts(shown.key, shown.title, read(textOfCell)); break;
+            case ValueType::Real: real(shown.key, shown.title, read(numberOfCell<double>)); break;
+            default: integer(shown.key, shown.title, read(numberOfCell<std::int64_t>));
+            }
         }
     }
 
@@ -67,6 +75,14 @@ Result<RelationPtr> openReport(const Source& source, std::string_view name, Prog
     const RelationPtr relation = std::make_shared<ReportRelation>(source, *table, progress);
     if (progress.isCancelled()) return cancelled();
     return source.checked<RelationPtr>(relation);
+}
+
+std::vector<Field> fieldsOfReport(std::string_view name) {
+    Progress progress;
+    const Result<RelationPtr> empty = openReport({TraceBuilder().snapshot()}, name, progress);
+    std::vector<Field> fields = empty ? (*empty)->fields() : std::vector<Field>();
+    for (Field& field : fields) field.meaning = {};  // The table owns it.
+    return fields;
 }
 
 }  // namespace kt::query

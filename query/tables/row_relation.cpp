@@ -38,7 +38,7 @@ bool ColumnRelation::has(std::string_view name) const {
 
 Status ColumnRelation::read(const WriteBatch& write, Progress& progress) const {
     std::mutex writing;
-    const WriteBatch writeAlone = [&](std::size_t rows, std::span<const ColumnBuffer> columns) {
+    const WriteBatch writeAlone = [&](std::size_t rows, std::span<ColumnBuffer> columns) {
         const std::scoped_lock lock(writing);
         return write(rows, columns);
     };
@@ -62,15 +62,14 @@ ColumnRelation::Batcher::Batcher(const ColumnRelation& relation, std::size_t wor
 void ColumnRelation::Batcher::add(std::size_t bucket, const void* rows, std::size_t count) {
     // In the larger size, a column of 64-bit values fills a huge page.
     const std::size_t batchRows = std::size_t{1} << (m_batches.size() > 1 ? 15U : 18U);
-    if (!m_written) return;
+    if (!m_written || count == 0) return;
     Batch& batch = m_batches[bucket];
     batch.rows += count;
     bool full = batch.rows >= batchRows;
     for (std::size_t index = 0; index < batch.buffers.size(); ++index) {
         ColumnBuffer& buffer = batch.buffers[index];
-        buffer.makeRoom(count);
         m_relation.m_columns[index].second(rows, count, buffer);
-        full = full || buffer.characters().size() >= ColumnBuffer::mostCharacters;
+        full = full || buffer.isFull();
     }
     if (full) flush(batch);
 }
@@ -79,7 +78,6 @@ void ColumnRelation::Batcher::flush(Batch& batch) {
     m_written = m_relation.m_source.checked(Status()).and_then([&] { return m_write(batch.rows, batch.buffers); });
     if (!m_written) m_scanning.cancel();
     batch.rows = 0;
-    for (ColumnBuffer& buffer : batch.buffers) buffer.clear();
 }
 
 Status ColumnRelation::Batcher::finish(const Status& scanned) {

@@ -77,28 +77,34 @@ protected:
     /// Holds so few rows that they stay in the processor's cache while each column goes through them.
     class Rows {
     public:
-        Rows(Batcher& batcher, std::size_t buckets) : m_batcher(batcher), m_runs(buckets) {}
+        Rows(Batcher& batcher, std::size_t buckets) : m_batcher(batcher), m_runs(buckets) {
+            for (Run& run : m_runs) m_ends.push_back(run.rows.data());
+        }
 
         std::size_t worker() const { return m_batcher.worker(); }
-        /// A new row, which still holds an old one's values.
-        Row& next(std::size_t bucket = 0) {
-            Run& run = m_runs[bucket];
-            if (run.count == run.rows.size()) [[unlikely]]
+        /// `write(row)` overwrites an old row's values.
+        template <class Write>
+        void fill(std::size_t bucket, const Write& write) {
+            Row* row = m_ends[bucket]++;
+            write(*row);
+            if (row == &m_runs[bucket].rows.back()) [[unlikely]]
                 pass(bucket);
-            return run.rows[run.count++];
         }
-        void add(const Row& row) { next() = row; }
+        void add(const Row& row, std::size_t bucket = 0) {
+            fill(bucket, [&](Row& it) { it = row; });
+        }
         void pass(std::size_t bucket) {
-            m_batcher.add(bucket, m_runs[bucket].rows.data(), std::exchange(m_runs[bucket].count, 0));
+            Row* first = m_runs[bucket].rows.data();
+            m_batcher.add(bucket, first, std::exchange(m_ends[bucket], first) - first);
         }
 
     private:
-        struct Run {
-            std::size_t count = 0;
-            std::array<Row, 64> rows{};
+        struct alignas(64) Run {
+            std::array<Row, ColumnBuffer::runRows> rows{};
         };
         Batcher& m_batcher;
         std::vector<Run> m_runs;
+        std::vector<Row*> m_ends;  ///< Of what each run holds.
     };
 
     using ColumnRelation::ColumnRelation;
@@ -111,34 +117,56 @@ protected:
         return scanned;
     }
 
-    /// `add(row, buffer)` adds one value.
-    template <class Add>
-    void column(Field field, const Add& add) {
-        addColumn(std::move(field), [add](const void* rows, std::size_t count, ColumnBuffer& buffer) {
-            for (const Row& row : std::span(static_cast<const Row*>(rows), count)) add(row, buffer);
-        });
-    }
     /// `of(row)` gives an integer, or an optional one.
     template <class Value = std::int64_t, class Of>
     void integer(std::string name, std::string_view meaning, const Of& of) {
-        const ValueType type = std::is_same_v<Value, std::int64_t> ? ValueType::Integer : ValueType::SmallInteger;
-        column({std::move(name), type, meaning},
-               [of](const Row& row, ColumnBuffer& buffer) { buffer.addInteger<Value>(std::optional(of(row))); });
+        column({std::move(name), integerType<Value>, meaning},
+               [of](std::span<const Row> run, ColumnBuffer& buffer) { buffer.addNumbers<Value>(run, of); });
+    }
+    /// The same, but faster where it depends only on `keyOf(row)`, which seldom changes.
+    template <class Value = std::int64_t, class KeyOf, class Of>
+    void steadyInteger(std::string name, std::string_view meaning, const KeyOf& keyOf, const Of& of) {
+        column({std::move(name), integerType<Value>, meaning},
+               [keyOf, of](std::span<const Row> run, ColumnBuffer& buffer) {
+                   buffer.addSteadyNumbers<Value>(run, keyOf, of);
+               });
+    }
+    /// `of(row)` gives a `double`, or an optional one.
+    template <class Of>
+    void real(std::string name, std::string_view meaning, const Of& of) {
+        column({std::move(name), ValueType::Real, meaning},
+               [of](std::span<const Row> run, ColumnBuffer& buffer) { buffer.addNumbers<double>(run, of); });
     }
     /// `of(row)` gives a `bool`, or an optional one.
     template <class Of>
-    void boolean(std::string name, std::string_view meaning, Of of) {
-        column({std::move(name), ValueType::Boolean, meaning}, [of](const Row& row, ColumnBuffer& buffer) {
-            const std::optional<bool> value = of(row);
-            value ? buffer.addBoolean(*value) : buffer.addNull();
-        });
+    void boolean(std::string name, std::string_view meaning, const Of& of) {
+        column({std::move(name), ValueType::Boolean, meaning},
+               [of](std::span<const Row> run, ColumnBuffer& buffer) { buffer.addBooleans(run, of); });
+    }
+    /// `of(row)` gives an optional string.
+    template <class Of>
+    void texts(std::string name, std::string_view meaning, const Of& of) {
+        column({std::move(name), ValueType::Text, meaning},
+               [of](std::span<const Row> run, ColumnBuffer& buffer) { buffer.addTexts(run, of); });
     }
     /// `keyOf(row)` gives an id or an enumerator, and `textOf(key)` its label.
     template <class KeyOf, class TextOf>
     void labels(std::string name, std::string_view meaning, KeyOf keyOf, TextOf textOf) {
-        column({std::move(name), ValueType::Label, meaning}, [keyOf, textOf](const Row& row, ColumnBuffer& buffer) {
-            const auto key = keyOf(row);
-            buffer.addLabel(static_cast<std::uint32_t>(key), [&] { return textOf(key); });
+        column(
+            {std::move(name), ValueType::Label, meaning},
+            [keyOf, textOf](std::span<const Row> run, ColumnBuffer& buffer) { buffer.addLabels(run, keyOf, textOf); });
+    }
+
+private:
+    template <class Value>
+    static constexpr ValueType integerType =
+        std::is_same_v<Value, std::int64_t> ? ValueType::Integer : ValueType::SmallInteger;
+
+    /// `add(run, buffer)` adds the values of some rows.
+    template <class Add>
+    void column(Field field, const Add& add) {
+        addColumn(std::move(field), [add](const void* rows, std::size_t count, ColumnBuffer& buffer) {
+            add(std::span(static_cast<const Row*>(rows), count), buffer);
         });
     }
 };

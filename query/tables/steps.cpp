@@ -1,60 +1,71 @@
-#include "query/tables/steps.h"
-
 #include <algorithm>
 
 #include "model/attribution/collectives.h"
 #include "query/tables/event_relation.h"
+#include "query/tables/jobs.h"
 
 namespace kt::query {
 namespace {
 
-class StepsRelation final : public RowRelation<std::size_t> {
+struct StepRow {
+    std::size_t job = 0;
+    const Steps* steps = nullptr;
+    std::size_t index = 0;
+    std::size_t kind = 0;  ///< A place among the kinds of all jobs.
+
+    TimeSpan span() const { return steps->spans[index]; }
+};
+
+class StepsRelation final : public RowRelation<StepRow> {
 public:
     explicit StepsRelation(const Source& source) : RowRelation(source) {
-        integer("step", "Counts from 1.", [](std::size_t step) { return step + 1; });
+        integer("step", "Counts from 1 in each job.", [](const StepRow& row) { return row.index + 1; });
         integer("start_ns", "When the GPU got to it.",
-                [this](std::size_t step) { return sinceOrigin(trace(), m_steps->spans[step].startNs); });
+                [this](const StepRow& row) { return sinceOrigin(trace(), row.span().startNs); });
         integer("end_ns", "When the next began.",
-                [this](std::size_t step) { return sinceOrigin(trace(), m_steps->spans[step].endNs); });
-        integer("duration_ns", "The time between the two.",
-                [this](std::size_t step) { return m_steps->spans[step].durationNs(); });
+                [this](const StepRow& row) { return sinceOrigin(trace(), row.span().endNs); });
+        integer("duration_ns", "The time between the two.", [](const StepRow& row) { return row.span().durationNs(); });
         labels(
             "kind", "Such as training, evaluation, prefill, decode or step.",
-            [this](std::size_t step) { return m_steps->kindOf[step]; },
-            [this](std::uint8_t kind) { return m_steps->kinds[kind].name; });
+            [](const StepRow& row) { return row.kind; }, [this](std::size_t kind) { return m_kinds[kind]; });
         boolean("warm_up", "It is one of the slow steps at the start.",
-                [this](std::size_t step) { return step < m_steps->warmUp; });
+                [](const StepRow& row) { return row.index < row.steps->warmUp; });
         boolean("slow", "It took far longer than the median of its kind.",
-                [this](std::size_t step) { return std::ranges::binary_search(m_steps->outliers, step); });
-        integer<std::int32_t>("rank", "The rank whose steps these are: the busiest.",
-                              [this](std::size_t) { return rankOf(trace(), m_steps->process); });
+                [](const StepRow& row) { return isOutlier(*row.steps, row.index); });
+        integer<std::int32_t>("job", "As in kernels.", [](const StepRow& row) { return row.job + 1; });
+        integer<std::int32_t>("rank", "The rank whose steps these are: the job's busiest.",
+                              [this](const StepRow& row) { return rankOf(trace(), row.steps->process); });
+        integer("pid", "Its process.", [this](const StepRow& row) { return trace().process(row.steps->process).pid; });
         integer<std::int32_t>("device", "Its GPU.",
-                              [this](std::size_t) { return deviceNumber(trace(), m_steps->device); });
+                              [this](const StepRow& row) { return deviceNumber(trace(), row.steps->device); });
     }
 
     Status prepare(Progress& progress) override {
-        return stepsIn(source(), progress).map([&](std::optional<Steps> steps) {
-            m_steps = std::move(steps);
-            if (m_steps) std::ranges::sort(m_steps->outliers);
+        m_jobs = jobsOf(trace());
+        return findStepsOfJobs(source(), m_jobs, progress).map([&] {
+            for (const Job& job : m_jobs)
+                if (job.steps)
+                    for (const StepKind& kind : job.steps->kinds) m_kinds.emplace_back(kind.name);
         });
     }
 
 private:
     Status scan(Rows& rows, Progress& /*progress*/) const override {
-        for (std::size_t step = 0; m_steps && step < m_steps->spans.size(); ++step) rows.add(step);
+        for (std::size_t job = 0, firstKind = 0; job < m_jobs.size(); ++job) {
+            if (!m_jobs[job].steps) continue;
+            const Steps& steps = *m_jobs[job].steps;
+            for (std::size_t index = 0; index < steps.spans.size(); ++index)
+                rows.add({job, &steps, index, firstKind + steps.kindOf[index]});
+            firstKind += steps.kinds.size();
+        }
         return {};
     }
 
-    std::optional<Steps> m_steps;
+    std::vector<Job> m_jobs;
+    std::vector<std::string_view> m_kinds;
 };
 
 }  // namespace
-
-Result<std::optional<Steps>> stepsIn(const Source& source, Progress& progress) {
-    return buildDependencyGraph(source.trace, source.span, progress).and_then([&](const DependencyGraphPtr& graph) {
-        return stepsOf(*graph, source.stepMarker);
-    });
-}
 
 std::unique_ptr<Relation> makeSteps(const Source& source) {
     return std::make_unique<StepsRelation>(source);

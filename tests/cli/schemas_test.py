@@ -111,6 +111,11 @@ class Schemas(unittest.TestCase):
         self.assertTrue(diff["gate"] and diff["changes"] and diff["steps"]["changes"])
         self.valid("diff", "diff", TOUR, SEEDS / "ncu.txt")
 
+    def test_query(self):
+        for sql in ("FROM kernels", "FROM steps WHERE false", "SHOW ALL TABLES", "SELECT true, 0.5, [1], hash(1)"):
+            self.valid("query", "query", TOUR, sql)
+        self.assertFalse(validator("query").is_valid([{"a": [1]}]))
+
     def test_export(self):
         for trace in TRACES:
             self.assertEqual(kerneltrail("export", trace, "--force", "-o", self.folder / "out.json").returncode, 0)
@@ -146,6 +151,9 @@ class Schemas(unittest.TestCase):
             ("failure", 2, 'no "such" file', ["info", 'no "such" file']),
             ("failure", 2, "--to must be later", ["stats", TOUR, "--from", "2s", "--to", "1s"]),
             ("failure", 125, "speed", ["record", "--list-metrics", "--metrics", "speed"]),
+            ("failure", 2, "syntax error", ["query", TOUR, "SELEC 1 FORM x"]),
+            ("failure", 2, "Conversion Error", ["query", TOUR, "SELECT name::int FROM kernels"]),
+            ("failure", 2, "then the query", ["query", TOUR]),
             ("usage", 2, "FILE is required", ["analyze"]),
             ("usage", 2, "bogus", ["stats", TOUR, "--report", "bogus"]),
             ("usage", 2, "--bogus", ["diff", TOUR, TOUR, "--bogus"]),

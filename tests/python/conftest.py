@@ -27,11 +27,11 @@ def run_json(*words):
     return json.loads(run(*words, "--format", "json").stdout)
 
 
-def write_rank(path, rank=None, *, steps=6, late=False, name="gemm"):
+def write_rank(path, rank=None, *, steps=6, late=False, name="gemm", start=0):
     """One rank of a job in PyTorch's format. Each step is a kernel, and an all-reduce that ends with the others'."""
     events = []
     for step in range(steps):
-        start = 1000 * (step + 1)
+        start += 1000
         work = 600 if late else 200
         host = {"ph": "X", "pid": 100 + (rank or 0), "tid": 1}
         events.append({**host, "cat": "user_annotation", "name": f"ProfilerStep#{step}", "ts": start, "dur": 990})

@@ -71,7 +71,8 @@ def test_commands_and_the_straggler(job, tmp_path):
 
 def test_every_column_is_documented():
     page = (ROOT / "docs/sql.md").read_text()
-    for table in run("query", TOUR, "SHOW TABLES", "--format", "csv").stdout.split()[1:]:
+    sql = "FROM (SHOW TABLES) WHERE name NOT LIKE 'stats_%'"  # The reports have a page of their own.
+    for table in run("query", TOUR, sql, "--format", "csv").stdout.split()[1:]:
         section = page.split(f"### {table}\n")[1].split("\n#")[0]
         named = [
             name

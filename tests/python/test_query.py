@@ -30,11 +30,71 @@ def test_totals_are_not_taken_for_an_empty_run(tmp_path):
 
 def test_every_type_has_a_plain_form():
     sql = (
-        "SELECT NULL a, true b, 1.5 c, 'nan'::double d, 2::hugeint ** 70 e, [1, 2] f, {'x': 0.5} g, DATE '2020-01-02' h"
+        "SELECT NULL a, true b, 1.5 c, 'nan'::double d, 1::hugeint << 70 e, [1, 2] f, {'x': 0.5} g, DATE '2020-01-02' h"
     )
     assert run_json("query", TOUR, sql) == [
-        {"a": None, "b": 1, "c": 1.5, "d": None, "e": 2.0**70, "f": "[1, 2]", "g": '{"x": 0.5}', "h": "2020-01-02"}
+        {"a": None, "b": 1, "c": 1.5, "d": None, "e": 2**70, "f": "[1, 2]", "g": '{"x": 0.5}', "h": "2020-01-02"}
     ]
+
+
+def test_nested_values_are_json():
+    sql = "SELECT ['nan'::double, 1] a, MAP {DATE '2020-01-02': [true]} b, 'x\\xFF'::blob c"
+    assert run_json("query", TOUR, sql) == [{"a": "[null, 1.0]", "b": '{"2020-01-02": [true]}', "c": "x\\xff"}]
+
+
+@pytest.mark.parametrize(
+    ("number", "kind"),
+    [
+        (2**63 - 1, "bigint"),
+        (2**63, "ubigint"),
+        (2**64 - 1, "ubigint"),
+        (-(2**63) - 1, "hugeint"),
+        (10**30 + 1, "dec(38)"),
+    ],
+)
+def test_integers_are_exact_at_any_size(number, kind):
+    sql = f"SELECT '{number}'::{kind} AS n, '{number}' AS digits"
+    assert run("query", TOUR, sql, "--format", "json").stdout == f'[\n  {{"n": {number}, "digits": "{number}"}}\n]\n'
+    assert run("query", TOUR, sql, "--format", "csv").stdout.splitlines()[1].startswith(f"{number},")
+    assert run("query", TOUR, sql).stdout.split()[2] == str(number)
+    assert kerneltrail.open(TOUR).query(sql).rows()[0]["n"] == number
+
+
+@pytest.mark.parametrize(
+    "sql",
+    ["SHOW TABLES", "SELECT name FROM (SHOW ALL TABLES)", "SELECT table_name name FROM information_schema.tables"],
+)
+def test_all_tables_are_listed_and_no_other(sql):
+    reports = run("--complete", "stats", "--report", "").stdout.split()[1:]
+    tables = ["events", "kernels", "steps", "collectives", "memory", "frames"]
+    tables += ["stats_" + report.replace("-", "_") for report in reports]
+    for rows in (run_json("query", TOUR, sql), kerneltrail.open(TOUR).query(sql).rows()):
+        assert sorted(row["name"] for row in rows) == sorted(tables)
+
+
+STEPS_OF_JOBS = """SELECT job, count(DISTINCT step) AS steps, count(*) AS kernels, count(DISTINCT k.rank) AS ranks
+                   FROM kernels k JOIN steps USING (job, step) GROUP BY job ORDER BY job"""
+
+
+def steps_of_jobs(*words):
+    return [tuple(row.values()) for row in run_json("query", *words[:2], STEPS_OF_JOBS, *words[2:])]
+
+
+@pytest.mark.parametrize("start", [0, 50_000])
+def test_separate_runs_have_their_own_steps(start, tmp_path):
+    """Whether or not their times overlap, and although their processes have one id."""
+    first = write_rank(tmp_path / "a.json", steps=4)
+    second = write_rank(tmp_path / "b.json", steps=9, name="conv", late=True, start=start + 3)
+    assert steps_of_jobs(first, second) == [(1, 4, 8, 0), (2, 9, 18, 0)]
+    assert steps_of_jobs(second, first) == [(1, 9, 18, 0), (2, 4, 8, 0)]
+    assert steps_of_jobs(first, second, "--step", "gemm") == [(1, 4, 8, 0)]
+
+
+@pytest.mark.parametrize("start", [3, 50_000])
+def test_the_ranks_of_a_job_share_their_steps(start, job, tmp_path):
+    for rank in range(5):
+        write_rank(tmp_path / "later" / f"rank{rank}.json", rank, steps=2, name="conv", start=start)
+    assert steps_of_jobs(job, tmp_path / "later") == [(1, 6, 48, 4), (2, 2, 20, 5)]
 
 
 @pytest.mark.parametrize("table", ["events", "kernels"])
@@ -121,6 +181,8 @@ def test_a_query_does_not_see_the_caller_s_variables():
 
 def test_mistakes_give_their_cause():
     assert '"duration_ns"' in run("query", TOUR, "SELECT duraton_ns FROM kernels", status=2).stderr
+    assert '"stats_kernels"' in run("query", TOUR, "FROM stats_kernel", status=2).stderr
+    assert "list its values" in run("query", TOUR, "PIVOT kernels ON stream USING count(*)", status=2).stderr
     assert '"kernels"' in run("query", TOUR, "FROM kernel", status=2).stderr
     assert "syntax error" in run("query", TOUR, "SELEC 1 FORM x", status=2).stderr
     assert "Conversion Error" in run("query", TOUR, "SELECT name::int FROM kernels", status=2).stderr

@@ -26,7 +26,7 @@ def test_answers_are_those_of_the_command_line():
     assert trace.info() == run_json("info", TOUR)
     assert trace.analyze(what_if={"tiled_matmul": 3}) == run_json("analyze", TOUR, "--what-if", "tiled_matmul=3")
     assert kerneltrail.diff(trace, TOUR, fail_above=2) == run_json("diff", TOUR, TOUR, "--fail-above", "2")
-    for report in trace._handle.json("catalog")["reports"]:
+    for report, _ in trace._handle.json("catalog")["reports"]:
         assert trace.stats(report).to_arrow().to_pylist() == run_json("stats", TOUR, "-r", report), report
     part = kerneltrail.open(TOUR, start="530ms", end="540ms")
     assert part.stats().rows() == run_json("stats", TOUR, "--from", "530ms", "--to", "540ms")
