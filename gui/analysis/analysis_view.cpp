@@ -15,6 +15,7 @@
 #include "gui/analysis/run_analyser.h"
 #include "gui/analysis/steps_page.h"
 #include "gui/analysis/time_pages.h"
+#include "gui/common/disposal.h"
 #include "gui/common/event_limit.h"
 #include "gui/common/job_bar.h"
 #include "gui/common/placeholder.h"
@@ -39,14 +40,13 @@ AnalysisPage* makeStage(TraceContext* context) {
 AnalysisView::AnalysisView(TraceContext* context, QWidget* parent)
     : QWidget(parent),
       m_context(context),
-      m_analyser(RunAnalyser::of(context)),
+      m_runAnalyser(RunAnalyser::of(context)),
       m_summary(plainLabel()),
       m_stepMarker(new QLineEdit),
       m_highlightPath(new QCheckBox(tr("Highlight critical path"))),
       m_save(new QPushButton(icon("export"), tr("Save Report…"))),
       m_placeholder(new Placeholder),
       m_states(new QStackedWidget) {
-    auto* bar = new JobBar(&m_job, tr("Analysing"));
     m_summary->setWordWrap(true);
     m_stepMarker->setAccessibleName(tr("Step marker"));
     m_stepMarker->setPlaceholderText(tr("Step marker"));
@@ -57,9 +57,16 @@ AnalysisView::AnalysisView(TraceContext* context, QWidget* parent)
     header->setContentsMargins(8, 4, 8, 4);
     header->setSpacing(12);
     header->addWidget(m_summary, 1);
-    header->addWidget(bar);
-    auto* runBar = new JobBar(m_analyser->job(), tr("Analysing"));
-    header->addWidget(runBar);
+    for (Analyser* source : std::initializer_list<Analyser*>{m_runAnalyser, &m_spanAnalyser}) {
+        auto* bar = new JobBar(source->job(), tr("Analysing"));
+        header->addWidget(bar);
+        connect(bar, &JobBar::cancelled, this, [this, source] {
+            if (source == &analyser()) showProblem(tr("The analysis was cancelled"), {});
+        });
+        connect(source, &Analyser::finished, this, [this, source] {
+            if (source == &analyser()) showResult();
+        });
+    }
     header->addWidget(m_stepMarker);
     header->addWidget(m_highlightPath);
     header->addWidget(m_save);
@@ -73,20 +80,15 @@ AnalysisView::AnalysisView(TraceContext* context, QWidget* parent)
 
     // Its events belong to the trace that is gone, so the old analysis must not outlast it even while hidden.
     connect(context, &TraceContext::traceReplaced, this, [this] {
-        m_job.cancel();
+        m_spanAnalyser.forget();
         m_stepMarker->clear();
         setAnalysis(nullptr);
     });
     connect(m_stepMarker, &QLineEdit::editingFinished, this, [this] {
-        m_analyser->setStepMarker(m_stepMarker->text().trimmed());
+        m_runAnalyser->setStepMarker(m_stepMarker->text().trimmed());
         refresh();
     });
-    new Refresher(this, context, m_analyser->job(), [this] { refresh(); });
-    connect(m_analyser, &RunAnalyser::finished, this, [this] {
-        if (!m_context->selectedSpan() && m_analyser->coversRun()) showRun();
-    });
-    for (const JobBar* shown : {bar, runBar})
-        connect(shown, &JobBar::cancelled, this, [this] { showProblem(tr("The analysis was cancelled"), {}); });
+    new Refresher(this, context, [this] { return analyser().job()->isRunning(); }, [this] { refresh(); });
     connect(m_highlightPath, &QCheckBox::clicked, this, &AnalysisView::highlightPath);
     connect(context, &TraceContext::highlightChanged, this, [this] {
         if (m_context->highlight() != m_path) m_path.reset();
@@ -139,49 +141,48 @@ QWidget* AnalysisView::buildPages() {
     return pages;
 }
 
+Analyser& AnalysisView::analyser() {
+    return !m_context->selectedSpan() && m_runAnalyser->coversRun() ? *m_runAnalyser : m_spanAnalyser;
+}
+
 void AnalysisView::refresh() {
     m_placeholder->setButton({});
     if (!m_context->trace())
         return m_placeholder->setText(tr("Nothing to analyse"), tr("Open a trace, or record one."));
     if (const QString why = whyTooManyEvents(*m_context); !why.isEmpty()) {
-        m_job.cancel();
+        m_spanAnalyser.forget();
         setAnalysis(nullptr);
         return m_placeholder->setText(tooManyEventsTitle(), why);
     }
     m_placeholder->setText({}, tr("Analysing…"));
-    if (!m_context->selectedSpan() && m_analyser->coversRun()) {
-        m_job.cancel();
-        m_analyser->refresh();
-        if (!m_analyser->job()->isRunning()) showRun();
-        return;
+    if (&analyser() == m_runAnalyser) {
+        m_spanAnalyser.forget();
+        m_runAnalyser->refresh();
+    } else {
+        m_spanAnalyser.analyse(m_context->trace(), {.span = m_context->selectedSpan().value_or(TimeSpan::all()),
+                                                    .stepMarker = m_runAnalyser->stepMarker()});
     }
-    m_job.start([trace = m_context->trace(), span = m_context->selectedSpan().value_or(TimeSpan::all()),
-                 marker = m_analyser->stepMarker().toStdString()](
-                    Progress& progress) { return analyze(trace, span, progress, marker); },
-                [this](Result<AnalysisPtr> result) {
-                    if (!result)
-                        return showProblem(tr("The trace cannot be analysed"), sentence(result.error().message));
-                    setAnalysis(std::move(*result));
-                });
+    if (!analyser().job()->isRunning()) showResult();
 }
 
-void AnalysisView::showRun() {
-    if (!m_context->analysis()) return showProblem(tr("The trace cannot be analysed"), m_analyser->problem());
-    if (m_analysis != m_context->analysis()) setAnalysis(m_context->analysis());
+void AnalysisView::showResult() {
+    if (!analyser().analysis()) return showProblem(tr("The trace cannot be analysed"), analyser().problem());
+    if (m_analysis != analyser().analysis()) setAnalysis(analyser().analysis());
 }
 
 void AnalysisView::setAnalysis(AnalysisPtr analysis) {
-    m_analysis = std::move(analysis);
+    dropInBackground(std::exchange(m_analysis, std::move(analysis)));
     m_pathJob.cancel();
     for (AnalysisPage* page : m_pages)
         if (page) page->setAnalysis(m_analysis);
     showPage(*m_states, m_analysis ? 1 : 0);
     m_save->setEnabled(m_analysis != nullptr);
     m_highlightPath->setEnabled(m_analysis && !m_analysis->path.rows.empty());
-    m_summary->setText(!m_analysis
-                           ? QString()
-                           : (m_context->selectedSpan() ? tr("In the selection: ") : QString()) +
-                                 toQString(stepCostSentence(*m_analysis) + " " + runSentence(*m_analysis)).trimmed());
+    m_summary->setText(
+        !m_analysis
+            ? QString()
+            : (m_context->selectedSpan() ? tr("In the selection: ") : QString()) +
+                  wrappable(toQString(stepCostSentence(*m_analysis) + " " + runSentence(*m_analysis)).trimmed()));
     if (m_highlightPath->isChecked()) highlightPath(m_analysis != nullptr);
 }
 

@@ -3,6 +3,7 @@
 #include <QWidget>
 #include <vector>
 
+#include "gui/analysis/analyser.h"
 #include "gui/common/job.h"
 #include "gui/common/trace_context.h"
 #include "model/analysis/analysis.h"
@@ -28,15 +29,18 @@ public:
 
 private:
     QWidget* buildPages();
+    /// That of the run where it has what is asked for, which the overview then shares.
+    Analyser& analyser();
     void refresh();
-    void showRun();
+    void showResult();
     void setAnalysis(AnalysisPtr analysis);
     void showProblem(const QString& title, const QString& reason);
     void highlightPath(bool on);
     void saveReport(const QString& path);
 
     TraceContext* m_context;
-    RunAnalyser* m_analyser;
+    RunAnalyser* m_runAnalyser;
+    Analyser m_spanAnalyser{this};
     AnalysisPtr m_analysis;
     std::vector<AnalysisPage*> m_pages;  ///< Null until first shown.
     QLabel* m_summary;
@@ -46,7 +50,6 @@ private:
     Placeholder* m_placeholder;
     QStackedWidget* m_states;
     TraceContext::Highlight m_path;  ///< While it is the one that is shown.
-    Job m_job;
     Job m_pathJob;
     Job m_saveJob;
 };

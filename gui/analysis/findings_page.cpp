@@ -35,7 +35,9 @@ public:
 
     QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
         constexpr int padding = 16;
-        const int room = m_tree->columnWidth(0) - m_tree->indentation() * (index.parent().isValid() ? 2 : 1) - padding;
+        const bool spans = m_tree->isFirstColumnSpanned(index.row(), index.parent());
+        const int room = (spans ? m_tree->header()->length() : m_tree->columnWidth(0)) -
+                         m_tree->indentation() * (index.parent().isValid() ? 2 : 1) - padding;
         const QFontMetrics& metrics = option.fontMetrics;
         const int height = metrics.boundingRect(0, 0, room, 0, Qt::TextWordWrap, index.data().toString()).height();
         return QStyledItemDelegate::sizeHint(option, index) + QSize(0, std::max(height - metrics.height(), 0));
@@ -56,7 +58,7 @@ QLabel* addParagraph(QBoxLayout* layout, const char* role = nullptr) {
 }
 
 void showText(QLabel* label, const QString& text) {
-    label->setText(text);
+    label->setText(wrappable(text));
     label->setVisible(!text.isEmpty());
 }
 
@@ -95,13 +97,13 @@ FindingsPage::FindingsPage(TraceContext* context)
     m_link->setOpenExternalLinks(true);
     column->addWidget(m_link);
     column->addStretch();
-    // The buttons stay in sight beside the saving, however long the text is.
+    // The buttons stay in sight beside the title, however long the text is.
     auto* actions = new QHBoxLayout;
-    column->removeWidget(m_place);
-    actions->addWidget(m_place, 1);
+    column->removeWidget(m_title);
+    actions->addWidget(m_title, 1);
     actions->addWidget(m_codeButton);
     actions->addWidget(m_kernelButton);
-    column->insertLayout(1, actions);
+    column->insertLayout(0, actions);
     auto* scroller = new QScrollArea;
     scroller->setAccessibleName(tr("Details of the finding"));
     scroller->setFrameShape(QFrame::NoFrame);
@@ -120,6 +122,7 @@ FindingsPage::FindingsPage(TraceContext* context)
         describe(item);
         reveal(item);
     });
+    connect(context, &TraceContext::findingChanged, this, &FindingsPage::followShown);
     // The first finding is current from the start, and a click on it must zoom all the same.
     connect(m_list, &QTreeWidget::itemClicked, this, &FindingsPage::reveal);
     connect(m_list, &QTreeWidget::itemActivated, this, &FindingsPage::reveal);
@@ -167,11 +170,23 @@ void FindingsPage::fill() {
 
     m_list->setCurrentItem(m_list->findItems(chosen, Qt::MatchRecursive).value(0, m_list->topLevelItem(0)));
     describe(m_list->currentItem());
+    followShown();
+}
+
+void FindingsPage::followShown() {
+    const Finding* shown = context()->finding().get();
+    for (QTreeWidgetItemIterator item(m_list); shown != nullptr && *item != nullptr; ++item) {
+        if (findingOf(*item) != shown || *item == m_list->currentItem()) continue;
+        const QSignalBlocker blocker(m_list);
+        m_list->setCurrentItem(*item);
+        return describe(*item);
+    }
 }
 
 QTreeWidgetItem* FindingsPage::addGroup(const QString& title, const QString& explanation) {
     auto* item = new QTreeWidgetItem(m_list, {title});
     item->setData(0, explanationRole, explanation);
+    item->setFirstColumnSpanned(true);
     QFont font = m_list->font();
     font.setItalic(true);
     item->setFont(0, font);

@@ -24,6 +24,8 @@ private:
     QTreeWidgetItem* addGroup(const QString& title, const QString& explanation);
     void addFindings(QTreeWidgetItem* parent, std::span<const Finding> findings);
     const Finding* findingOf(const QTreeWidgetItem* item) const;
+    /// Turns to the finding that the timeline shows, wherever that was chosen.
+    void followShown();
     void describe(const QTreeWidgetItem* item);
     void reveal(const QTreeWidgetItem* item);
 

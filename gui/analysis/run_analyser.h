@@ -1,17 +1,15 @@
 #pragma once
 
-#include <QObject>
 #include <QString>
 #include <QTimer>
-#include <memory>
 
-#include "gui/common/job.h"
+#include "gui/analysis/analyser.h"
 #include "gui/common/trace_context.h"
 
 namespace kt::gui {
 
 /// Keeps `TraceContext::analysis()` up to date. A growing trace is analysed when it rests, or when a view asks.
-class RunAnalyser : public QObject {
+class RunAnalyser : public Analyser {
     Q_OBJECT
 
 public:
@@ -26,24 +24,12 @@ public:
     const QString& stepMarker() const { return m_stepMarker; }
     void setStepMarker(const QString& marker);
 
-    /// Why there is no analysis, once it has been tried.
-    const QString& problem() const { return m_problem; }
-    Job* job() { return &m_job; }
-
-Q_SIGNALS:
-    /// With an analysis or a problem.
-    void finished();
-
 private:
     explicit RunAnalyser(TraceContext* context);
-    void start();
 
     TraceContext* m_context;
-    std::weak_ptr<const Trace> m_trace;  ///< The latest that was begun.
     QString m_stepMarker;
-    QString m_problem;
     QTimer m_rest;
-    Job m_job;
 };
 
 }  // namespace kt::gui

@@ -43,6 +43,7 @@ StepsPage::StepsPage(TraceContext* context)
                                        {tr("Kinds"), m_kinds},
                                        {tr("Slow steps"), m_outliers}}) {
         table->hideTools();
+        if (table != m_outliers) table->moveMainColumn(0);
         tables->addTab(table, title);
     }
     m_outliers->setEmptyText({}, tr("No step is far slower than the median."));
@@ -50,13 +51,13 @@ StepsPage::StepsPage(TraceContext* context)
     auto* chart = new QWidget;
     fillWithBase(chart);
     QBoxLayout* column = tightLayout(Qt::Vertical, chart);
-    column->setContentsMargins(8, 6, 0, 0);
+    column->setContentsMargins(8, 6, 8, 0);
     column->addWidget(m_summary);
     column->addWidget(m_plot, 1);
     auto* splitter = new QSplitter;
     splitter->addWidget(chart);
     splitter->addWidget(tables);
-    splitter->setSizes({5800, 4200});
+    splitter->setSizes({5500, 4500});
     m_pages->addWidget(placeholder);
     m_pages->addWidget(splitter);
     tightLayout(Qt::Vertical, this)->addWidget(m_pages);
@@ -82,7 +83,8 @@ StepsPage::StepsPage(TraceContext* context)
 void StepsPage::fill() {
     m_pages->setCurrentIndex(analysis()->steps ? 1 : 0);
     if (!analysis()->steps) return;
-    m_summary->setText(toQString(stepsSentence(*analysis()->steps) + " " + stepFlopsSentence(*analysis())).trimmed());
+    m_summary->setText(
+        wrappable(toQString(stepsSentence(*analysis()->steps) + " " + stepFlopsSentence(*analysis())).trimmed()));
     m_phases->setTable(phasesTable(*analysis()));
     m_work->setTable(stepWorkTable(*analysis()));
     m_kinds->setTable(stepKindsTable(*analysis()));

@@ -17,8 +17,10 @@ struct CodeFacts {
     CodeIndex index;
     std::vector<ContextWork> work;
     std::int64_t gpuNs = 0;
+    std::int64_t idleNs = 0;
     std::vector<LineSum> lines;
     std::vector<ModuleSum> modules;
+    std::vector<std::int64_t> moduleBackwardNs;  ///< With their children.
     GpuTree topDown;
     GpuTree bottomUp;
 };

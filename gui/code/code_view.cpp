@@ -10,6 +10,7 @@
 #include "gui/code/idle_stretch.h"
 #include "gui/code/lines_page.h"
 #include "gui/code/modules_page.h"
+#include "gui/common/disposal.h"
 #include "gui/common/event_limit.h"
 #include "gui/common/job_bar.h"
 #include "gui/common/placeholder.h"
@@ -33,15 +34,42 @@ CodeFactsPtr gatherFacts(const TracePtr& trace, TimeSpan span, bool whole, Progr
     for (const ContextWork& piece : facts->work) facts->gpuNs += piece.gpuNs;
     facts->lines = sumByLine(*trace, facts->index, facts->work, *idleNs);
     facts->modules = sumByModule(*trace, facts->index, facts->work);
+    for (const LineSum& line : facts->lines) facts->idleNs += line.idleNs;
+    for (const ModuleSum& module : facts->modules) {
+        std::int64_t& backwardNs = facts->moduleBackwardNs.emplace_back();
+        for (const std::uint32_t position : module.work)
+            if (const ContextWork& piece = facts->work[position]; facts->index[piece.context].backward)
+                backwardNs += piece.gpuNs;
+    }
     facts->topDown = gpuTree(*trace, facts->index, facts->work, false, whole);
     facts->bottomUp = gpuTree(*trace, facts->index, facts->work, true, whole);
     return facts;
 }
 
+using WorkKey = std::pair<ContextId, DescriptorId>;
+
+WorkKey keyOf(const ContextWork& work) {
+    return {work.context, work.longest.event.descriptor};
+}
+
+std::set<WorkKey> keysOf(const CodeFacts& facts, const WorkIndexes& chosen) {
+    std::set<WorkKey> keys;
+    for (const std::uint32_t position : chosen) keys.insert(keyOf(facts.work[position]));
+    return keys;
+}
+
+/// What was chosen stays so, as far as the new span has it.
+WorkIndexes sameWorkIn(const CodeFactsPtr& facts, const CodeFactsPtr& former, const WorkIndexes& chosen) {
+    WorkIndexes kept;
+    if (!facts || chosen.empty()) return kept;
+    const std::set<WorkKey> keys = keysOf(*former, chosen);
+    for (std::uint32_t position = 0; position < facts->work.size(); ++position)
+        if (keys.contains(keyOf(facts->work[position]))) kept.push_back(position);
+    return kept;
+}
+
 TraceContext::Highlight eventsOfWork(const CodeFacts& facts, const WorkIndexes& chosen, Progress& progress) {
-    std::set<std::pair<ContextId, DescriptorId>> wanted;
-    for (const std::uint32_t position : chosen)
-        wanted.emplace(facts.work[position].context, facts.work[position].longest.event.descriptor);
+    const std::set<WorkKey> wanted = keysOf(facts, chosen);
     const auto events = std::make_shared<std::vector<EventRef>>();
     const Status status = LaunchSweep::ofWorkIn(*facts.trace, facts.span).forEach(progress, [&](const Launch& launch) {
         if (wanted.contains({launch.context(), launch.work.event.descriptor})) events->push_back(launch.work);
@@ -119,34 +147,31 @@ void CodeView::refresh() {
                "Session Settings and run again, or open a PyTorch trace that was made with with_stack=True."));
     if (const QString tooMany = whyTooManyEvents(*m_context, TrackKind::Stream); !tooMany.isEmpty())
         return explain(tooManyEventsTitle(), tooMany);
-    m_job.start([trace, span = m_context->selectedSpan().value_or(TimeSpan::all()), whole = m_whole->isChecked()](
-                    Progress& progress) { return gatherFacts(trace, span, whole, progress); },
-                [this](const CodeFactsPtr& facts) {
-                    if (facts) showFacts(facts);
-                });
+    m_job.start(
+        [trace, span = m_context->selectedSpan().value_or(TimeSpan::all()), whole = m_whole->isChecked(),
+         former = m_facts, chosen = m_chosen](Progress& progress) {
+            const CodeFactsPtr facts = gatherFacts(trace, span, whole, progress);
+            return std::pair(facts, sameWorkIn(facts, former, chosen));
+        },
+        [this, chosen = m_chosen](const std::pair<CodeFactsPtr, WorkIndexes>& made) {
+            const auto& [facts, kept] = made;
+            if (facts) showFacts(facts, chosen == m_chosen ? kept : sameWorkIn(facts, m_facts, m_chosen));
+        });
 }
 
 void CodeView::explain(const QString& title, const QString& reason) {
     m_job.cancel();
-    m_facts = nullptr;
+    dropInBackground(std::exchange(m_facts, nullptr));
     m_chosen.clear();
     m_idleLine.reset();
     m_placeholder->setText(title, reason);
     showPage();
 }
 
-void CodeView::showFacts(const CodeFactsPtr& facts) {
+void CodeView::showFacts(const CodeFactsPtr& facts, const WorkIndexes& kept) {
     if (facts->work.empty() && facts->lines.front().idleNs == 0)
         return explain(tr("No GPU work here"), tr("Select a span in which the GPU ran something."));
-    // What was chosen stays so, as far as the new span has it.
-    std::set<std::pair<ContextId, DescriptorId>> former;
-    for (const std::uint32_t position : m_chosen)
-        former.emplace(m_facts->work[position].context, m_facts->work[position].longest.event.descriptor);
-    WorkIndexes kept;
-    for (std::uint32_t position = 0; position < facts->work.size(); ++position)
-        if (former.contains({facts->work[position].context, facts->work[position].longest.event.descriptor}))
-            kept.push_back(position);
-    m_facts = facts;
+    dropInBackground(std::exchange(m_facts, facts));
     for (CodePage* page : m_pages) page->setFacts(facts);
     showPage();
     choose(kept, nullptr);
@@ -178,10 +203,8 @@ void CodeView::choose(const WorkIndexes& work, const CodePage* source) {
     m_show->setEnabled(!work.empty());
     const QString whole = toQString(formatDuration(m_facts->gpuNs));
     if (work.empty()) {
-        std::int64_t idleNs = 0;
-        for (const LineSum& line : m_facts->lines) idleNs += line.idleNs;
         QString totals = tr("%1 of GPU time").arg(whole);
-        if (idleNs > 0) totals += tr(" and %1 idle").arg(toQString(formatDuration(idleNs)));
+        if (m_facts->idleNs > 0) totals += tr(" and %1 idle").arg(toQString(formatDuration(m_facts->idleNs)));
         return m_status->setText(
             m_context->selectedSpan() ? tr("%1, for work that overlaps the selected span").arg(totals) : totals);
     }

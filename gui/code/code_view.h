@@ -28,7 +28,8 @@ private:
     QWidget* makeTools();
     void refresh();
     void explain(const QString& title, const QString& reason);
-    void showFacts(const CodeFactsPtr& facts);
+    /// `kept` is what was chosen, in the new facts.
+    void showFacts(const CodeFactsPtr& facts, const WorkIndexes& kept);
     void showRequested();
     void showPage();
     /// `source` is the page on which the user chose it, if any.

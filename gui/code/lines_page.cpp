@@ -12,7 +12,9 @@
 #include "gui/common/source_files.h"
 #include "gui/common/text.h"
 #include "gui/common/widgets.h"
+#include "gui/tables/totals_bar.h"
 #include "model/base/names.h"
+#include "model/base/units.h"
 
 namespace kt::gui {
 namespace {
@@ -53,6 +55,7 @@ QString elidePlace(const QString& text, const QFontMetrics& metrics, int room) {
 
 LinesPage::LinesPage()
     : m_lines(makeTree(tr("Lines"), {tr("Line"), tr("GPU time"), tr("GPU idle")}, {1, 2}, 0)),
+      m_totals(TotalsBar::under(m_lines)),
       m_source(makeTree(tr("Source"), {tr("Line"), tr("GPU time"), tr("With callees"), tr("GPU idle"), tr("Source")},
                         {NumberColumn, OwnColumn, InclusiveColumn, IdleColumn}, CodeTextColumn)),
       m_path(new ElidedLabel("muted")),
@@ -67,7 +70,7 @@ LinesPage::LinesPage()
     column->addWidget(m_source, 1);
     column->addLayout(heading);
     auto* splitter = new QSplitter;
-    splitter->addWidget(m_lines);
+    splitter->addWidget(m_totals->parentWidget());
     splitter->addWidget(file);
     splitter->setSizes({1000, 1900});
     tightLayout(Qt::Vertical, this)->addWidget(splitter);
@@ -89,8 +92,7 @@ LinesPage::LinesPage()
 void LinesPage::setFacts(const CodeFactsPtr& facts) {
     m_facts = facts;
     m_file.reset();
-    m_idleNs = 0;
-    for (const LineSum& sum : facts->lines) m_idleNs += sum.idleNs;
+    m_totals->setTotals({{1, toQString(formatDuration(facts->gpuNs))}, {2, toQString(formatDuration(facts->idleNs))}});
     const QSignalBlocker quiet(m_lines);
     m_lines->clear();
     for (const LineSum& sum : facts->lines) {
@@ -101,7 +103,7 @@ void LinesPage::setFacts(const CodeFactsPtr& facts) {
         setTime(item, 1, sum.gpuNs);
         setHeat(item, 1, shareOf(sum.gpuNs, facts->gpuNs), seriesColor(0, palette()));
         setTime(item, 2, sum.idleNs);
-        setHeat(item, 2, shareOf(sum.idleNs, m_idleNs), seriesColor(1, palette()));
+        setHeat(item, 2, shareOf(sum.idleNs, facts->idleNs), seriesColor(1, palette()));
         item->setHidden(sum.file.empty() && sum.count == 0 && sum.idleNs == 0);
     }
     showLine(0);
@@ -188,7 +190,7 @@ void LinesPage::addSourceRow(std::uint32_t number, const QString& text, std::opt
     setTime(item, InclusiveColumn, sum.totalGpuNs);
     setTime(item, IdleColumn, sum.idleNs);
     setHeat(item, OwnColumn, shareOf(sum.gpuNs, m_facts->gpuNs), seriesColor(0, palette()));
-    setHeat(item, IdleColumn, shareOf(sum.idleNs, m_idleNs), seriesColor(1, palette()));
+    setHeat(item, IdleColumn, shareOf(sum.idleNs, m_facts->idleNs), seriesColor(1, palette()));
 }
 
 }  // namespace kt::gui

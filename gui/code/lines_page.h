@@ -10,6 +10,7 @@ class QPushButton;
 namespace kt::gui {
 
 class ElidedLabel;
+class TotalsBar;
 
 /// Fits "file.py:41  function" into `room`. The function gives way first, then the file, and the number never.
 QString elidePlace(const QString& text, const QFontMetrics& metrics, int room);
@@ -32,9 +33,9 @@ private:
     void addSourceRow(std::uint32_t number, const QString& text, std::optional<std::size_t> row);
 
     CodeFactsPtr m_facts;
-    std::int64_t m_idleNs = 0;
     std::optional<std::string> m_file;
     QTreeWidget* m_lines;
+    TotalsBar* m_totals;
     QTreeWidget* m_source;
     ElidedLabel* m_path;
     QPushButton* m_locate;

@@ -6,6 +6,7 @@
 #include "gui/common/palette.h"
 #include "gui/common/text.h"
 #include "gui/common/widgets.h"
+#include "gui/tables/totals_bar.h"
 #include "model/analysis/naming.h"
 #include "model/base/units.h"
 
@@ -21,13 +22,14 @@ ModulesPage::ModulesPage(Shape shape)
       m_tree(makeTree(
           shape == Shape::Trees ? tr("Modules") : tr("Layers"),
           {tr("Module"), tr("Class"), tr("Share"), tr("With children"), tr("Forward"), tr("Backward"), tr("In itself")},
-          {PercentColumn, WholeColumn, ForwardColumn, BackwardColumn, ItselfColumn}, PathColumn)) {
+          {PercentColumn, WholeColumn, ForwardColumn, BackwardColumn, ItselfColumn}, PathColumn)),
+      m_totals(TotalsBar::under(m_tree)) {
     m_tree->setRootIsDecorated(shape == Shape::Trees);
     m_tree->setColumnHidden(ItselfColumn, shape == Shape::Layers);
     if (shape == Shape::Layers) m_tree->headerItem()->setText(WholeColumn, tr("GPU time"));
     m_tree->setIndentation(14);
     m_tree->setColumnWidth(ClassColumn, 2 * m_tree->columnWidth(ClassColumn));
-    tightLayout(Qt::Vertical, this)->addWidget(m_tree);
+    tightLayout(Qt::Vertical, this)->addWidget(m_totals->parentWidget());
     setFocusProxy(m_tree);
     const auto choose = [this](const QTreeWidgetItem* item) {
         if (item) Q_EMIT chosen(m_facts->modules[item->data(0, Qt::UserRole).toUInt()].work);
@@ -49,21 +51,26 @@ void ModulesPage::setFacts(const CodeFactsPtr& facts) {
     std::vector<bool> leftOut(modules.size());
     for (const ModuleSum& sum : modules)
         if (m_shape == Shape::Layers && sum.parent && !sum.work.empty()) leftOut[*sum.parent] = true;
+    const auto shareOf = [&](std::int64_t timeNs) {
+        return static_cast<double>(timeNs) / static_cast<double>(std::max<std::int64_t>(facts->gpuNs, 1));
+    };
+    std::int64_t allNs = 0;
+    std::int64_t allBackwardNs = 0;
     for (const std::uint32_t row : order) {
         const ModuleSum& sum = modules[row];
         if (sum.work.empty() || leftOut[row]) continue;
         QTreeWidgetItem* parent =
             sum.parent && m_items[*sum.parent] ? m_items[*sum.parent] : m_tree->invisibleRootItem();
-        const double share =
-            static_cast<double>(sum.totalGpuNs) / static_cast<double>(std::max<std::int64_t>(facts->gpuNs, 1));
+        const double share = shareOf(sum.totalGpuNs);
         auto* item = m_items[row] = new QTreeWidgetItem(
             parent, {toQString(sum.name), toQString(sum.className), toQString(formatPercent(100 * share))});
         item->setData(0, Qt::UserRole, row);
         item->setTextAlignment(PercentColumn, Qt::AlignRight | Qt::AlignVCenter);
-        std::int64_t backwardNs = 0;
-        for (const std::uint32_t position : sum.work)
-            if (const ContextWork& work = facts->work[position]; facts->index[work.context].backward)
-                backwardNs += work.gpuNs;
+        const std::int64_t backwardNs = facts->moduleBackwardNs[row];
+        if (!item->parent()) {
+            allNs += sum.totalGpuNs;
+            allBackwardNs += backwardNs;
+        }
         setHeat(item, PercentColumn, share, seriesColor(0, palette()));
         setTime(item, WholeColumn, sum.totalGpuNs);
         setTime(item, ForwardColumn, sum.totalGpuNs - backwardNs);
@@ -71,6 +78,12 @@ void ModulesPage::setFacts(const CodeFactsPtr& facts) {
         setTime(item, ItselfColumn, sum.gpuNs);
         item->setExpanded(share > 0.25);
     }
+    const auto timeText = [](std::int64_t timeNs) { return toQString(formatDuration(timeNs)); };
+    m_totals->setTotals({{PercentColumn, toQString(formatPercent(100 * shareOf(allNs)))},
+                         {WholeColumn, timeText(allNs)},
+                         {ForwardColumn, timeText(allNs - allBackwardNs)},
+                         {BackwardColumn, timeText(allBackwardNs)},
+                         {ItselfColumn, timeText(allNs)}});
 }
 
 bool ModulesPage::chooseByName(const QString& /*line*/, const QString& module) {

@@ -4,6 +4,8 @@
 
 namespace kt::gui {
 
+class TotalsBar;
+
 /// The models as trees, each level with the most GPU time first. Or only their innermost modules, as one list.
 class ModulesPage : public CodePage {
     Q_OBJECT
@@ -20,6 +22,7 @@ private:
     Shape m_shape;
     CodeFactsPtr m_facts;
     QTreeWidget* m_tree;
+    TotalsBar* m_totals;
     std::vector<QTreeWidgetItem*> m_items;  ///< As `CodeFacts::modules`.
 };
 

@@ -83,6 +83,12 @@ void Job::run(std::function<Delivery(Progress&)> work) {
                                              [&]() -> Result<Delivery> { return work(*progress); });
         Delivery deliver = done ? std::move(*done) : Delivery([error = done.error()] { showShortage(error); });
         if (progress->isCancelled()) return;
+        // Each thread's heap would keep what its longest job needed in passing. A heap is locked while that is given
+        // back, and the window frees into it as it takes the result, so a large one goes first.
+        constexpr int longJobMs = 10;
+        constexpr int largeJobMs = 200;
+        const qint64 tookMs = clock.elapsed();
+        if (tookMs > largeJobMs) releaseSpareMemory();
         QMetaObject::invokeMethod(
             threads,
             [job, number, deliver = std::move(deliver)] {
@@ -91,9 +97,7 @@ void Job::run(std::function<Delivery(Progress&)> work) {
                 if (job) deliver();
             },
             Qt::QueuedConnection);
-        // Each thread's heap would keep what its longest job needed in passing.
-        constexpr int longJobMs = 10;
-        if (clock.hasExpired(longJobMs)) releaseSpareMemory();
+        if (tookMs > longJobMs && tookMs <= largeJobMs) releaseSpareMemory();
     });
 }
 

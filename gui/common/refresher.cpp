@@ -5,20 +5,24 @@
 namespace kt::gui {
 
 Refresher::Refresher(QWidget* view, TraceContext* context, const Job* job, std::function<void()> refresh)
+    : Refresher(view, context, [job] { return job->isRunning(); }, std::move(refresh)) {}
+
+Refresher::Refresher(QWidget* view, TraceContext* context, const std::function<bool()>& isBusy,
+                     std::function<void()> refresh)
     : QObject(view), m_view(view), m_refresh(std::move(refresh)) {
     view->installEventFilter(this);
     m_growth.setInterval(500);
     connect(context, &TraceContext::traceReplaced, this, &Refresher::invalidate);
     connect(context, &TraceContext::selectedSpanChanged, this, &Refresher::invalidate);
-    connect(&m_growth, &QTimer::timeout, this, [this, job] {
+    connect(&m_growth, &QTimer::timeout, this, [this, isBusy] {
         if (!m_stale) return m_growth.stop();
-        if (!job->isRunning()) invalidate();
+        if (!isBusy()) invalidate();
     });
-    connect(context, &TraceContext::traceGrown, this, [this, job] {
+    connect(context, &TraceContext::traceGrown, this, [this, isBusy] {
         m_stale = true;
         if (m_growth.isActive() || !m_view->isVisible()) return;
         m_growth.start();
-        if (!job->isRunning()) invalidate();
+        if (!isBusy()) invalidate();
     });
 }
 

@@ -18,6 +18,8 @@ class Refresher : public QObject {
 public:
     /// Belongs to `view`.
     Refresher(QWidget* view, TraceContext* context, const Job* job, std::function<void()> refresh);
+    /// For a view whose job is not always the same one.
+    Refresher(QWidget* view, TraceContext* context, const std::function<bool()>& isBusy, std::function<void()> refresh);
 
     /// Refreshes now, or when the view is next shown.
     void invalidate();

@@ -2,6 +2,7 @@
 
 #include <QHelpEvent>
 #include <QPainter>
+#include <QRegularExpression>
 #include <QToolTip>
 
 #include "gui/common/wording.h"
@@ -26,6 +27,20 @@ std::string listedName(std::string_view name) {
     const std::size_t end = name.find(">(", start);
     if (end == std::string_view::npos || end - start > label.size() + briefArguments) return label;
     return std::string(name.substr(start, end + 1 - start));
+}
+
+QString wrappable(QString text) {
+    static const QRegularExpression time(R"((?<=\d) (?=[num]?s\b))");
+    static const QRegularExpression longWord(R"(\S{48,})");
+    static const QRegularExpression joint("(::|[#(<])");
+    text.replace(time, QChar(QChar::Nbsp));
+    for (auto word = longWord.match(text); word.hasMatch();) {
+        const QString broken = word.captured().replace(joint, QString("\\1") + QChar(0x200b));
+        const qsizetype start = word.capturedStart();
+        text.replace(start, word.capturedLength(), broken);
+        word = longWord.match(text, start + broken.size());
+    }
+    return text;
 }
 
 QString plainToolTip(const QString& text) {

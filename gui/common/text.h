@@ -20,6 +20,9 @@ QString sentence(std::string_view message);
 /// apart.
 std::string listedName(std::string_view name);
 
+/// For a label that wraps: a time stays with its unit, and a name that is too long for a line may break.
+QString wrappable(QString text);
+
 /// A tooltip that shows `text` as it is, wrapped, and cut where it would fill the screen.
 QString plainToolTip(const QString& text);
 /// For a tab, button or menu item.

@@ -4,7 +4,7 @@
 
 #include "gui/common/disposal.h"
 #include "gui/common/kernel_colors.h"
-#include "gui/common/text.h"
+#include "gui/common/wording.h"
 
 namespace kt::gui {
 
@@ -16,7 +16,7 @@ TraceContext::TraceContext(QObject* parent) : QObject(parent) {
         if (!error) return;
         m_readCheck.stop();
         Q_EMIT readFailed(
-            tr("Some events could not be read, so what is shown of them is wrong: %1").arg(toQString(*error)));
+            tr("Some events could not be read, so what is shown of them is wrong: %1").arg(inWindowWords(*error)));
     });
 }
 

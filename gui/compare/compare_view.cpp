@@ -29,6 +29,24 @@ QColor verdictColor(const Change& change, const QPalette& palette) {
     return changeColor(change.verdict == Slower || change.verdict == Appeared, palette);
 }
 
+/// Phases, modules and kernels each divide the same time anew, and ranges nest.
+RowGroups changeGroups(const std::shared_ptr<const std::vector<Change>>& changes) {
+    enum Group : std::size_t { Phases, Work, Modules, Operators, Calls };
+    const auto groupOf = [changes](const Table& /*table*/, std::size_t row) -> std::optional<std::size_t> {
+        const Change& change = (*changes)[row];
+        if (change.level == ChangeLevel::Phase) return Phases;
+        if (change.level != ChangeLevel::Event) return change.level == ChangeLevel::Module ? Modules : Operators;
+        if (isGpuWork(change.kind)) return Work;
+        return change.kind == EventKind::ApiCall ? std::optional<std::size_t>(Calls) : std::nullopt;
+    };
+    return {{{CompareView::tr("phases")},
+             {CompareView::tr("GPU work")},
+             {CompareView::tr("modules")},
+             {CompareView::tr("operators")},
+             {CompareView::tr("API calls")}},
+            groupOf};
+}
+
 TimeSpan workOf(const Trace& trace) {
     return trace.gpuSpan().value_or(trace.span());
 }
@@ -64,7 +82,7 @@ CompareView::CompareView(const ComparedRun& before, const ComparedRun& after, QW
     changes->addWidget(m_flames);
     changes->addWidget(m_table);
     changes->setSizes({8'000, 12'000});
-    parts->setSizes({10'500, 9'500});
+    parts->setSizes({10'100, 9'900});
     QBoxLayout* column = tightLayout(Qt::Vertical, this);
     column->addWidget(makeBar());
     column->addWidget(m_notes);
@@ -134,7 +152,8 @@ void CompareView::makeSide(Side& side, const ComparedRun& run, const QString& ro
     side.timeline->setAccessibleName(role);
     side.timeline->disableKernelCommands();
     side.anchorNs = workOf(*run.trace).startNs;
-    side.title->setContentsMargins(10, 5, 10, 1);
+    side.title->setObjectName("paneBar");
+    side.title->setContentsMargins(10, 3, 10, 3);
 
     fillWithBase(page);
     QBoxLayout* column = tightLayout(Qt::Vertical, page);
@@ -166,6 +185,7 @@ void CompareView::explain(const QString& title, const QString& reason) {
     m_perStep->setEnabled(false);
     m_flames->setTrees(nullptr, {});
     m_table->setEmptyText(title, reason);
+    m_table->setRowGroups({});
     m_table->setTable(nullptr);
     m_listed = nullptr;
     showTitles();
@@ -195,6 +215,7 @@ void CompareView::showComparison() {
     m_table->setEmptyText(tr("Nothing to compare"), tr("It takes kernels, copies, calls or ranges in both runs."));
     m_table->setScopeText(showsStep() ? tr("for one step") : QString());
     m_changes = diffTable(scope().changes);
+    m_table->setRowGroups(changeGroups({m_comparison, &scope().changes}));
     m_table->setTable(m_changes);
     showTitles();
     // Whoever is selecting a span keeps the view.

@@ -41,6 +41,12 @@ int CallTreeModel::columnCount(const QModelIndex& /*parent*/) const {
     return ColumnCount;
 }
 
+std::map<int, QString> CallTreeModel::totals() const {
+    const QString whole = toQString(formatPercent(100));
+    const QString samples = toQString(formatCount(m_tree->front().totalWeight));
+    return {{TotalShareColumn, whole}, {TotalColumn, samples}, {SelfShareColumn, whole}, {SelfColumn, samples}};
+}
+
 double CallTreeModel::share(const QModelIndex& index) const {
     return static_cast<double>(node(index).totalWeight) / static_cast<double>(m_tree->front().totalWeight);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QAbstractItemModel>
+#include <map>
 #include <memory>
 
 #include "model/analysis/cpu/cpu_profile.h"
@@ -26,6 +27,8 @@ public:
     QVariant data(const QModelIndex& index, int role) const override;
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
 
+    /// By column, for the line under the tree.
+    std::map<int, QString> totals() const;
     /// The share of all samples that an index holds, from 0 to 1.
     double share(const QModelIndex& index) const;
 

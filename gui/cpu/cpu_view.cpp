@@ -14,6 +14,7 @@
 #include "gui/common/text.h"
 #include "gui/common/widgets.h"
 #include "gui/cpu/flame_graph.h"
+#include "gui/tables/totals_bar.h"
 #include "model/base/units.h"
 #include "model/trace/labels.h"
 
@@ -23,13 +24,16 @@ namespace {
 QTreeView* makeTree(const QString& name) {
     auto* view = new QTreeView;
     view->setAccessibleName(name);
-    view->setModel(new CallTreeModel(view));
+    auto* model = new CallTreeModel(view);
+    view->setModel(model);
     view->setFrameShape(QFrame::NoFrame);
     view->setUniformRowHeights(true);
     view->setIndentation(12);
     view->header()->setStretchLastSection(false);
     view->header()->setDefaultSectionSize(84);
     view->header()->setSectionResizeMode(0, QHeaderView::Stretch);
+    TotalsBar* totals = TotalsBar::under(view);
+    QObject::connect(model, &QAbstractItemModel::modelReset, totals, [=] { totals->setTotals(model->totals()); });
     return view;
 }
 
@@ -67,7 +71,8 @@ CpuView::CpuView(TraceContext* context, QWidget* parent)
       m_placeholder(new Placeholder) {
     QScrollArea* scroll = inScrollArea(m_flames);
     setFocusProxy(m_pages);
-    for (QWidget* page : std::initializer_list<QWidget*>{scroll, m_topDown, m_bottomUp, m_placeholder})
+    for (QWidget* page :
+         std::initializer_list<QWidget*>{scroll, m_topDown->parentWidget(), m_bottomUp->parentWidget(), m_placeholder})
         m_pages->addWidget(page);
     m_tools = makeTools();
     QBoxLayout* layout = tightLayout(Qt::Vertical, this);

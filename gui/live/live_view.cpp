@@ -7,6 +7,7 @@
 #include "gui/common/text.h"
 #include "gui/common/widgets.h"
 #include "gui/live/history_chart.h"
+#include "gui/tables/totals_bar.h"
 #include "model/base/duration.h"
 #include "model/base/units.h"
 
@@ -28,7 +29,8 @@ LiveView::LiveView(SessionDocument* document, QWidget* parent)
       m_busyShare(new ElidedLabel("heading")),
       m_stepChart(new HistoryChart(HistoryChart::Figure::StepTime)),
       m_busyChart(new HistoryChart(HistoryChart::Figure::BusyShare)),
-      m_kernels(new QTreeWidget) {
+      m_kernels(new QTreeWidget),
+      m_totals(TotalsBar::under(m_kernels)) {
     m_placeholder->setText(tr("Watch a program for hours"),
                            tr("This runs the program and shows its step time, how busy the GPU is and its top kernels. "
                               "Only the last seconds are held, and one click keeps them as a run."));
@@ -75,8 +77,8 @@ QWidget* LiveView::buildFigures() {
     grid->addWidget(m_stepChart, 2, 0);
     grid->addWidget(m_busyShare, 1, 1);
     grid->addWidget(m_busyChart, 2, 1);
-    grid->addWidget(m_kernels, 1, 2, 2, 1);
-    for (QWidget* part : std::initializer_list<QWidget*>{m_stepTime, m_busyShare, m_kernels})
+    grid->addWidget(m_totals->parentWidget(), 1, 2, 2, 1);
+    for (QWidget* part : std::initializer_list<QWidget*>{m_stepTime, m_busyShare, m_totals->parentWidget()})
         part->setSizePolicy(QSizePolicy::Ignored, part->sizePolicy().verticalPolicy());
     for (const int column : {0, 1, 2}) grid->setColumnStretch(column, column == 2 ? 5 : 3);
     return page;
@@ -121,12 +123,16 @@ void LiveView::showFigures() {
 void LiveView::showKernels(const LiveFigures& figures) {
     const auto count = static_cast<int>(figures.kernels.size());
     while (m_kernels->topLevelItemCount() > count) delete m_kernels->topLevelItem(count);
+    double allShares = 0;
+    double allRates = 0;
     for (int row = 0; row < count; ++row) {
         const LiveKernel& kernel = figures.kernels[row];
         QTreeWidgetItem* item =
             m_kernels->topLevelItem(row) ? m_kernels->topLevelItem(row) : new QTreeWidgetItem(m_kernels);
         const double share = 100.0 * double(kernel.totalNs) / double(std::max<std::int64_t>(figures.allKernelsNs, 1));
         const double rate = 1e9 * double(kernel.launches) / double(std::max<std::int64_t>(figures.kernelsSpanNs, 1));
+        allShares += share;
+        allRates += rate;
         item->setText(KernelName, toQString(kernel.label));
         item->setToolTip(KernelName, plainToolTip(toQString(kernel.name)));
         item->setText(KernelShareOfTime, toQString(formatPercent(share)));
@@ -135,6 +141,9 @@ void LiveView::showKernels(const LiveFigures& figures) {
         for (const int column : {KernelShareOfTime, KernelMean, KernelRate})
             item->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
     }
+    m_totals->setTotals(
+        {{KernelShareOfTime, toQString(formatPercent(allShares))}, {KernelRate, toQString(formatNumber(allRates))}});
+    m_totals->setVisible(count > 1);
 }
 
 }  // namespace kt::gui

@@ -11,6 +11,7 @@ namespace kt::gui {
 
 class HistoryChart;
 class Placeholder;
+class TotalsBar;
 
 /// A watched program's step time, GPU busy share and top kernels, with a button that keeps its last seconds as a run.
 class LiveView : public QStackedWidget {
@@ -37,6 +38,7 @@ private:
     HistoryChart* m_stepChart;
     HistoryChart* m_busyChart;
     QTreeWidget* m_kernels;
+    TotalsBar* m_totals;
 };
 
 }  // namespace kt::gui

@@ -13,6 +13,7 @@
 #include "gui/common/refresher.h"
 #include "gui/common/text.h"
 #include "gui/common/widgets.h"
+#include "gui/common/wording.h"
 #include "gui/memory/memory_chart.h"
 #include "gui/tables/moment_text.h"
 #include "gui/tables/report_view.h"
@@ -242,7 +243,7 @@ void MemoryView::showCurve() {
     m_chart->setCurve({m_facts, &curve()}, *m_facts->trace);
     const FailureText failure = describeFailures(*m_facts, curve());
     m_failureText->setText(sentence(failure.what));
-    m_advice->setText(toQString(failure.advice));
+    m_advice->setText(inWindowWords(failure.advice));
     m_advice->setHidden(failure.advice.empty());
     m_failure->setProperty("failure", failure.isFatal);
     m_failure->style()->unpolish(m_failure);

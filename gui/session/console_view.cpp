@@ -7,6 +7,7 @@
 
 #include "gui/common/text.h"
 #include "gui/common/widgets.h"
+#include "gui/common/wording.h"
 #include "model/base/units.h"
 
 namespace kt::gui {
@@ -16,6 +17,17 @@ namespace {
 constexpr qint64 mostBytesAtOnce = 48 * 1024;
 constexpr qsizetype mostLinesAtOnce = 1000;
 constexpr int longestLine = 2000;
+
+/// The recorder writes to the program's terminal, and its lines begin with its name.
+void rewordOwnLine(QTextCursor line) {
+    static const QString lead = "kerneltrail: ";
+    const QString text = line.block().text();
+    if (!text.startsWith(lead)) return;
+    const QString worded = lead + inWindowWords(text.mid(lead.size()).toStdString());
+    if (worded == text) return;
+    line.movePosition(QTextCursor::StartOfBlock, QTextCursor::KeepAnchor);
+    line.insertText(worded);
+}
 
 }  // namespace
 
@@ -99,6 +111,8 @@ void ConsoleView::write(QString text) {
             if (cursor.block().length() > longestLine) cursor.insertBlock();
             cursor.insertText(piece);
         } else if (piece == "\n") {
+            rewordOwnLine(cursor);
+            toLineEnd();
             m_overwritesLine = m_linesUp > 0;
             if (m_linesUp == 0) cursor.insertBlock();
             m_linesUp = std::max(m_linesUp - 1, 0);

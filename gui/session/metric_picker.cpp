@@ -12,6 +12,7 @@
 
 #include "gui/common/text.h"
 #include "gui/common/theme.h"
+#include "gui/common/wording.h"
 #include "model/analysis/kernel/metric_catalog.h"
 
 namespace kt::gui {
@@ -134,6 +135,7 @@ void MetricPicker::forgetListed() {
     delete std::exchange(m_others, nullptr);
     const QSignalBlocker quiet(m_tree);
     for (QTreeWidgetItem* item : std::as_const(m_items)) item->setText(PassesColumn, {});
+    m_tree->hideColumn(PassesColumn);
     m_source->setText(m_host.isEmpty() ? QString()
                                        : tr("Passes and further metrics depend on the GPU of %1.").arg(m_host));
     m_ask->setVisible(!m_host.isEmpty());
@@ -173,7 +175,9 @@ void MetricPicker::addListed(const ToolAnswer& answer) {
             if (!m_others) m_others = addGroup(tr("All others of %1").arg(row["chip"].toString()));
             addChoice(m_others, name, row["description"].toString());
         }
-        if (row["passes"].isDouble()) m_items[name]->setText(PassesColumn, QString::number(row["passes"].toInt()));
+        if (!row["passes"].isDouble()) continue;
+        m_items[name]->setText(PassesColumn, QString::number(row["passes"].toInt()));
+        m_tree->showColumn(PassesColumn);
     }
     showTicks();
     filter();
@@ -197,7 +201,7 @@ void MetricPicker::showChoices() {
     showTicks();
     const QStringList words = wordsOf(metrics());
     const MetricRequest request = resolveMetrics(metrics().toStdString());
-    m_passes->setText(!request.problems.empty() ? toQString(request.problems.front())
+    m_passes->setText(!request.problems.empty() ? inWindowWords(request.problems.front())
                       : words.isEmpty()         ? QString()
                                                 : tr("Hardware metrics to read: %1.").arg(request.hardware.size()));
     m_passes->setHidden(m_passes->text().isEmpty());

@@ -21,6 +21,10 @@ NotesView::NotesView(SessionDocument* document, QWidget* parent)
     m_bookmarks->setAccessibleName(tr("Bookmarks"));
     m_bookmarks->setHeaderLabels({tr("Time"), tr("Bookmark")});
     m_bookmarks->setRootIsDecorated(false);
+    m_noBookmarks = plainLabel(tr("Press B on the timeline to add a bookmark."), "muted");
+    m_noBookmarks->setWordWrap(true);
+    m_noBookmarks->setAlignment(Qt::AlignCenter);
+    tightLayout(Qt::Vertical, m_bookmarks->viewport())->addWidget(m_noBookmarks);
     auto* pack = new QPushButton(tr("Pack for a Colleague…"));
     pack->setToolTip(tr("One file with the traces, notes, bookmarks and view"));
     auto* report = new QPushButton(tr("Save as Web Page…"));
@@ -70,6 +74,7 @@ void NotesView::showRun() {
         m_note->setPlainText(toQString(run.note));
         m_typing.stop();
     }
+    m_noBookmarks->setVisible(run.bookmarks.empty());
     if (std::exchange(m_listed, run.bookmarks) == run.bookmarks) return;
     m_bookmarks->clear();
     for (const Bookmark& mark : run.bookmarks)

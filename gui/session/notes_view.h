@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QLabel>
 #include <QPlainTextEdit>
 #include <QTimer>
 #include <QTreeWidget>
@@ -27,6 +28,7 @@ private:
     SessionDocument* m_document;
     QPlainTextEdit* m_note;
     QTreeWidget* m_bookmarks;
+    QLabel* m_noBookmarks = nullptr;
     std::vector<Bookmark> m_listed;
     QTimer m_typing;  ///< Runs while the note has changes that the session lacks.
 };

@@ -3,6 +3,7 @@
 #include <QFileInfo>
 #include <QInputDialog>
 
+#include "gui/analysis/run_analyser.h"
 #include "gui/common/job_bar.h"
 #include "gui/common/picture.h"
 #include "gui/common/text.h"
@@ -20,6 +21,8 @@
 #include "model/export/export.h"
 #include "model/load/open.h"
 #include "model/pack/bookmark_marks.h"
+#include "model/pack/repaired_copy.h"
+#include "query/parquet.h"
 
 namespace kt::gui {
 
@@ -146,19 +149,37 @@ void Commands::askExport() {
     QStringList filters;
     for (const ExportFormat& format : exportFormats())
         filters << QString("%1 (*%2)").arg(toQString(format.title), toQString(format.extension));
+    filters << tr("Parquet table of events (*.parquet)");
     const QString title =
         span ? tr("Export the Selected %1").arg(toQString(formatDuration(span->durationNs()))) : tr("Export the Trace");
     const SessionRun run = document()->session().runs.at(*document()->shownRun());
     askSavePath(m_window, title, document()->fileStem() + "-export", filters,
-                [this, trace = context.trace(), span, run](const QString& path) {
+                [this, trace = context.trace(), span, run,
+                 marker = RunAnalyser::of(document()->context())->stepMarker().toStdString()](const QString& path) {
                     m_exportJob.start(
                         [=, file = path.toStdString()](Progress& progress) {
+                            if (query::isParquetPath(file))
+                                return query::exportParquet({trace, span.value_or(TimeSpan::all()), marker},
+                                                            {.path = file, .mayReplace = true}, progress);
                             return checkExportPath(file, filesOf(run.files), true).and_then([&] {
                                 return exportWithBookmarks(trace, run.bookmarks, file, span.value_or(TimeSpan::all()),
                                                            progress);
                             });
                         },
                         [this, path](const Status& status) { report(status, path); });
+                });
+}
+
+void Commands::askRepair() {
+    const std::string damaged = document()->session().runs.at(*document()->shownRun()).files.front();
+    askSavePath(m_window, tr("Save a Repaired Copy"), document()->fileStem() + "-repaired",
+                {tr("KernelTrail trace (*.ktrace)")}, [this, damaged](const QString& path) {
+                    const std::string copy = path.toStdString();
+                    m_exportJob.start([=](Progress& progress) { return writeRepairedCopy(damaged, copy, progress); },
+                                      [=, this](const Status& status) {
+                                          if (status) m_window->open({copy});
+                                          report(status, path);
+                                      });
                 });
 }
 

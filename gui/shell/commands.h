@@ -42,6 +42,7 @@ private:
         Target,
         Trace,
         Export,
+        Repair,
         Idle,
         Recording,
         Steering,
@@ -75,6 +76,7 @@ private:
     void clone();
     void rename();
     void askExport();
+    void askRepair();
     void askSavePicture(bool ofTimeline);
     void report(const Status& status, const QString& path);
 

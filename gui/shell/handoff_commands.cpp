@@ -7,6 +7,7 @@
 #include "gui/shell/commands.h"
 #include "gui/shell/main_window.h"
 #include "gui/shell/workspace.h"
+#include "gui/timeline/timeline_view.h"
 #include "model/base/text.h"
 #include "model/pack/pack.h"
 #include "model/report/analysis/analysis_output.h"
@@ -38,8 +39,10 @@ void Commands::askPack(std::vector<std::size_t> runs) {
             ++lacking;
             continue;
         }
-        if (run == source->shownRun()) session.shownRun = session.runs.size();
         session.runs.push_back(all[run]);
+        if (run != source->shownRun()) continue;
+        session.shownRun = session.runs.size() - 1;
+        if (source->context()->trace()) session.runs.back().rows = m_window->current()->timeline()->rowChoicesAsShown();
     }
     if (session.runs.empty()) return m_window->say(tr("There is nothing to pack, because no run has a file."), true);
 

@@ -23,8 +23,7 @@ History::History(TraceContext* context, TimelineView* timeline, ViewPane* pane, 
         connect(context, signal, this, soon);
     connect(context, &TraceContext::traceGrown, this, &History::skip);
     connect(context, &TraceContext::traceReplaced, this, [this] {
-        m_back.clear();
-        m_forward.clear();
+        m_trail = {};
         m_now = {};
         skip();
         Q_EMIT changed();
@@ -42,38 +41,36 @@ void History::skip() {
 }
 
 void History::note() {
-    constexpr int gesturePauseMs = 700;
-    constexpr std::size_t mostSteps = 200;
     m_actionEnd.stop();
     Place former = std::exchange(m_now, here());
     const bool jumped = former.view != m_now.view || former.finding != m_now.finding;
     const bool moved = former.visibleSpan != m_now.visibleSpan || former.selectedSpan != m_now.selectedSpan;
     if (std::exchange(m_skipping, false) || !(jumped || moved)) return;
 
-    const bool continues =
-        !jumped && former.event == m_now.event && m_sinceMove.isValid() && !m_sinceMove.hasExpired(gesturePauseMs);
-    jumped ? m_sinceMove.invalidate() : m_sinceMove.start();
-    if (continues) return;
-    if (m_back.size() == mostSteps) m_back.erase(m_back.begin());
-    m_back.push_back(std::move(former));
-    m_forward.clear();
+    if (former.event != m_now.event) m_trail.endGesture();
+    jumped ? m_trail.jumpFrom(std::move(former)) : m_trail.moveFrom(std::move(former));
     Q_EMIT changed();
 }
 
-void History::travel(std::vector<Place>& from, std::vector<Place>& to) {
+void History::goBack() {
     note();
-    if (from.empty()) return;
-    const Place place = std::move(from.back());
-    from.pop_back();
-    to.push_back(m_now);
-    m_pane->showView(place.view);
-    if (place.finding != m_context->finding()) m_context->showFinding(place.finding);
-    m_context->setHighlight(place.highlight);
-    m_context->selectSpan(place.selectedSpan);
-    m_context->selectEvent(place.event);
-    m_timeline->setVisibleSpan(place.visibleSpan);
+    returnTo(m_trail.goBack(m_now));
+}
+
+void History::goForward() {
+    note();
+    returnTo(m_trail.goForward(m_now));
+}
+
+void History::returnTo(const std::optional<Place>& place) {
+    if (!place) return;
+    m_pane->showView(place->view);
+    if (place->finding != m_context->finding()) m_context->showFinding(place->finding);
+    m_context->setHighlight(place->highlight);
+    m_context->selectSpan(place->selectedSpan);
+    m_context->selectEvent(place->event);
+    m_timeline->setVisibleSpan(place->visibleSpan);
     m_now = here();
-    m_sinceMove.invalidate();
     Q_EMIT changed();
 }
 

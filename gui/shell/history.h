@@ -1,14 +1,13 @@
 #pragma once
 
-#include <QElapsedTimer>
 #include <QObject>
 #include <QString>
 #include <QTimer>
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include "gui/common/trace_context.h"
+#include "gui/common/trail.h"
 
 namespace kt::gui {
 
@@ -23,10 +22,10 @@ class History : public QObject {
 public:
     History(TraceContext* context, TimelineView* timeline, ViewPane* pane, QObject* parent);
 
-    bool canGoBack() const { return !m_back.empty(); }
-    bool canGoForward() const { return !m_forward.empty(); }
-    void goBack() { travel(m_back, m_forward); }
-    void goForward() { travel(m_forward, m_back); }
+    bool canGoBack() const { return m_trail.canGoBack(); }
+    bool canGoForward() const { return m_trail.canGoForward(); }
+    void goBack();
+    void goForward();
     /// What has just changed was not the user's doing, and makes no step.
     void skip();
 
@@ -45,17 +44,15 @@ private:
 
     Place here() const;
     void note();
-    void travel(std::vector<Place>& from, std::vector<Place>& to);
+    void returnTo(const std::optional<Place>& place);
 
     TraceContext* m_context;
     TimelineView* m_timeline;
     ViewPane* m_pane;
     Place m_now;
-    std::vector<Place> m_back;
-    std::vector<Place> m_forward;
+    Trail<Place> m_trail;
     bool m_skipping = false;
     QTimer m_actionEnd;
-    QElapsedTimer m_sinceMove;
 };
 
 }  // namespace kt::gui

@@ -25,6 +25,13 @@
 #include "model/base/version.h"
 
 namespace kt::gui {
+namespace {
+
+bool isOneKtrace(const std::vector<std::string>& files) {
+    return files.size() == 1 && files.front().ends_with(".ktrace");
+}
+
+}  // namespace
 
 QAction* Commands::add(QMenu* menu, const QString& text, const QKeySequence& keys, Needs needs,
                        const std::function<void()>& action, const QString& iconName) {
@@ -53,6 +60,7 @@ void Commands::buildFileMenu() {
     add(menu, tr("&Pack for a Colleague…"), tr("Ctrl+Shift+E"), Needs::Idle, [this] { askPack({}); });
     add(menu, tr("Save as &Web Page…"), {}, Needs::Export, [this] { askSaveReport(); });
     add(menu, tr("&Export…"), tr("Ctrl+E"), Needs::Export, [this] { askExport(); }, "export");
+    add(menu, tr("Save a Repaire&d Copy…"), {}, Needs::Repair, [this] { askRepair(); });
     add(menu, tr("Save &Timeline as Picture…"), {}, Needs::Trace, [this] { askSavePicture(true); }, "picture");
     add(menu, tr("Save &View as Picture…"), {}, Needs::Tab, [this] { askSavePicture(false); });
     menu->addSeparator();
@@ -234,6 +242,10 @@ bool Commands::isMet(Needs needs) const {
     case Needs::Trace: return session && session->context()->trace();
     case Needs::Export: return isMet(Needs::Trace) && !m_exportJob.isRunning();
     case Needs::Idle: return session && !recording;
+    case Needs::Repair:
+        return isMet(Needs::Idle) && !m_exportJob.isRunning() && session->shownRun() &&
+               *session->shownRun() < session->session().runs.size() &&
+               isOneKtrace(session->session().runs[*session->shownRun()].files);
     case Needs::Recording: return recording != nullptr;
     case Needs::Rest: return session && session->canFetchRest();
     case Needs::Past: return session && m_window->current()->history()->canGoBack();

@@ -2,13 +2,17 @@
 
 #include <QObject>
 #include <QTimer>
+#include <optional>
+
+#include "gui/analysis/analyser.h"
+#include "model/session/session.h"
 
 namespace kt::gui {
 
 class Workspace;
 
-/// Keeps a workspace's zoom, selected span and view in its session's run, and brings them back when that is shown.
-/// It stores nothing until the user has touched the window, so a screenshot leaves no trace.
+/// Keeps a workspace's zoom, selected span, finding and view in its session's run, and brings them back when that is
+/// shown. It stores nothing until the user has touched the window, so a screenshot leaves no trace.
 class ViewKeeper : public QObject {
     Q_OBJECT
 
@@ -21,11 +25,15 @@ protected:
 
 private:
     void restore();
+    void seekFinding();
+    void restoreFinding(const AnalysisPtr& ofSelection);
     void store();
 
     Workspace* m_workspace;
     bool m_touched = false;
     QTimer m_rest;
+    std::optional<RunFinding> m_awaited;  ///< Until there is an analysis to find it in.
+    Analyser m_spanAnalyser;
 };
 
 }  // namespace kt::gui

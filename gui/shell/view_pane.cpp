@@ -144,8 +144,9 @@ void ViewPane::setPropertiesShown(bool shown) {
 }
 
 void ViewPane::updateProperties() {
-    m_properties->setVisible(m_showProperties &&
-                             (currentKey() != "overview" || m_document->context()->selectedEvent()));
+    // These need the width more than the facts of the run, which are all that shows without an event.
+    const bool isWide = QStringList{"overview", "analysis", "code", "live"}.contains(currentKey());
+    m_properties->setVisible(m_showProperties && (!isWide || m_document->context()->selectedEvent()));
 }
 
 void ViewPane::addCornerButton(QWidget* button) {

@@ -10,6 +10,7 @@ constexpr int roomyPadding = 10;
 constexpr int barRoom = 56;
 constexpr int longText = 260;
 constexpr int shortestText = 110;
+constexpr int mostSpare = 800;  // On a wide screen, more would part the names from their figures.
 
 struct Plan {
     int padding = roomyPadding;
@@ -43,7 +44,7 @@ std::vector<int> columnWidths(std::span<const ColumnNeed> needs, int room) {
 
     std::vector<int> widths = widthsBy(plan, needs);
     const auto main = std::ranges::find_if(needs, &ColumnNeed::isMain);
-    if (main != needs.end() && main->isText) widths[main - needs.begin()] += std::max(spare(), 0);
+    if (main != needs.end() && main->isText) widths[main - needs.begin()] += std::clamp(spare(), 0, mostSpare);
     return widths;
 }
 

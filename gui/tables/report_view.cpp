@@ -9,6 +9,7 @@
 #include "gui/common/refresher.h"
 #include "gui/common/text.h"
 #include "gui/common/wording.h"
+#include "gui/tables/all_events.h"
 #include "gui/tables/totals_row.h"
 #include "gui/timeline/event_text.h"
 #include "model/base/units.h"
@@ -40,7 +41,6 @@ std::optional<std::size_t> findEvent(const OrderedRows& rows, const EventRef& wa
 /// The columns whose sum would mean nothing in this report.
 std::set<std::string> unsummedIn(std::string_view report) {
     if (report == "ranges" || report == "operators") return {"total_ns", "percent", "gpu_ns"};  // They nest.
-    if (report == "events") return {"duration_ns", "bytes"};  // A call and its work would both count.
     if (report == "api-trace" || report == "missing") return {"bytes"};
     if (report == "collectives") return {"bytes"};  // That of one call.
     if (report == "notices") return {"count"};      // Each counts something else.
@@ -104,6 +104,7 @@ ReportView::ReportView(TraceContext* context, const std::vector<std::string_view
         if (!isVisible()) m_job.cancel();
         if (m_context->trace()) setEmptyText({});
         m_trace = nullptr;
+        setRowGroups({});
         setTable(nullptr);
     });
     connect(context, &TraceContext::selectedEventChanged, this, &ReportView::followSelection);
@@ -168,8 +169,10 @@ void ReportView::refresh() {
     m_job.start(
         [=, reports = m_reports](Progress& progress) {
             const auto make = [&](int index) {
-                const Result<TablePtr> table = reports[index]->make(trace, span.value_or(TimeSpan::all()), progress);
-                return std::pair(index, reports[index]->name == "notices" ? table.map(withWindowWords) : table);
+                Result<TablePtr> table = reports[index]->make(trace, span.value_or(TimeSpan::all()), progress);
+                if (table && reports[index]->name == "notices") table = withWindowWords(*table);
+                if (table && reports[index]->name == "events") table = withAllocationOrigins(trace, *table);
+                return std::pair(index, table);
             };
             auto made = make(searches ? 0 : chosen);
             for (int index = 1;
@@ -198,6 +201,7 @@ void ReportView::refresh() {
                 setEmptyText(tr("Nothing to list"), sentence(whyNoRows(*m_reports[index], *trace)));
             }
             grid()->totals()->setUnsummed(unsummedIn(m_reports[index]->name));
+            setRowGroups(m_reports[index]->name == "events" ? eventGroups(trace) : RowGroups());
             setTable(table.value_or(nullptr));
         });
 }

@@ -48,7 +48,8 @@ public:
         // A name's label ends in what tells it from others.
         const Table& table = *qobject_cast<const TableModel*>(index.model())->rows().table;
         const Column& column = table.columns()[index.column()];
-        const bool isName = column.unit == Unit::Name || column.key == "holder" || column.key == "place";
+        const bool isName =
+            column.unit == Unit::Name || column.key == "holder" || column.key == "place" || column.key == "detail";
         const auto mode = isName ? Qt::ElideMiddle : Qt::ElideRight;
         painter->drawText(room, index.data(Qt::TextAlignmentRole).toInt() | Qt::TextSingleLine,
                           option.fontMetrics.elidedText(index.data().toString(), mode, room.width() + 1));

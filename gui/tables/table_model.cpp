@@ -19,7 +19,7 @@ QVariant alignmentOf(Unit unit) {
 bool isIncrease(const Cell& cell, const Column& column) {
     const auto* whole = std::get_if<std::int64_t>(&cell);
     const auto* real = std::get_if<double>(&cell);
-    return column.key.starts_with("delta_") && ((whole && *whole > 0) || (real && *real > 0));
+    return isChange(column) && ((whole && *whole > 0) || (real && *real > 0));
 }
 
 /// Without `labels`, names are whole.
@@ -32,10 +32,7 @@ QString displayText(const Cell& cell, const Column& column, NameLabels* labels, 
         if (column.key == "result") return toQString(callResultText(static_cast<std::int32_t>(*whole)));
     }
     const auto* text = std::get_if<std::string>(&cell);
-    if (!text) {
-        const QString number = toQString(formatCell(cell, unit));
-        return isIncrease(cell, column) && number.front().isDigit() ? '+' + number : number;
-    }
+    if (!text) return numberText(cell, column);
     const std::string& shown = unit == Unit::Name && labels ? labels->labelOf(*text) : *text;
     return toQString(validUtf8(std::string_view(shown).substr(0, widestCell))).replace('\n', ' ');
 }
@@ -72,6 +69,15 @@ bool isPartialSum(const Table& table, std::size_t row, std::size_t column, const
 }
 
 }  // namespace
+
+bool isChange(const Column& column) {
+    return column.key.starts_with("delta_");
+}
+
+QString numberText(const Cell& cell, const Column& column) {
+    const QString number = toQString(formatCell(cell, column.unit));
+    return isIncrease(cell, column) && number.front().isDigit() ? '+' + number : number;
+}
 
 QString atLeast(const QString& sum) {
     return "≥ " + sum;
@@ -112,6 +118,12 @@ void TableModel::changeAll() {
     if (rowCount() > 0) Q_EMIT dataChanged(index(0, 0), index(rowCount() - 1, columnCount() - 1));
 }
 
+QString TableModel::nameDetail(std::size_t row, const Column& column) const {
+    const auto* names = column.unit == Unit::Name ? dynamic_cast<const DetailedNames*>(m_rows.table.get()) : nullptr;
+    const std::string detail = names ? names->detailOf(row) : std::string();
+    return detail.empty() ? QString() : ' ' + toQString(validUtf8(detail));
+}
+
 int TableModel::mainColumn() const {
     if (!m_rows.table) return 0;
     const auto columns = m_rows.table->columns();
@@ -143,10 +155,12 @@ QVariant TableModel::data(const QModelIndex& index, int role) const {
     case Qt::DisplayRole: {
         const Cell cell = table.cell(row, index.column());
         const QString text = displayText(cell, column, m_fullNames ? nullptr : &m_labels, m_apartNs);
-        return isPartialSum(table, row, index.column(), cell) ? atLeast(text) : text;
+        return isPartialSum(table, row, index.column(), cell) ? atLeast(text) : text + nameDetail(row, column);
     }
     case Qt::ToolTipRole: {
         const Cell cell = table.cell(row, index.column());
+        if (const QString detail = nameDetail(row, column); !detail.isEmpty())
+            return plainToolTip(toQString(formatCell(cell, column.unit)) + detail);
         return isPartialSum(table, row, index.column(), cell) ? partlyUnknownText() : toolTipText(cell, column.unit);
     }
     case Qt::TextAlignmentRole: return alignmentOf(column.unit);

@@ -26,9 +26,21 @@ struct OrderedRows {
 /// Whether its values are parts of a whole, which a bar can show.
 bool isShare(const Column& column);
 
+/// Whether its values are differences, which are shown with their sign.
+bool isChange(const Column& column);
+QString numberText(const Cell& cell, const Column& column);
+
 /// How a sum is shown where some of its parts are unknown, and what that means.
 QString atLeast(const QString& sum);
 QString partlyUnknownText();
+
+/// A table that tells rows of one name apart on screen, while its cells stay as exports have them.
+class DetailedNames {
+public:
+    virtual ~DetailedNames() = default;
+    /// What follows the row's name. Empty for most.
+    virtual std::string detailOf(std::size_t row) const = 0;
+};
 
 /// A window onto rows. Qt's views keep memory for each row of their model, so they never see more than this.
 class TableModel : public QAbstractTableModel {
@@ -63,6 +75,7 @@ public:
 
 private:
     void changeAll();
+    QString nameDetail(std::size_t row, const Column& column) const;
 
     OrderedRows m_rows;
     std::size_t m_first = 0;

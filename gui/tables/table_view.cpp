@@ -16,7 +16,6 @@
 #include "gui/common/theme.h"
 #include "gui/common/widgets.h"
 #include "gui/tables/table_output.h"
-#include "gui/tables/totals_row.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
 
@@ -238,6 +237,7 @@ void TableView::showRows(OrderedRows ordered, bool keepPlace) {
             });
     }
     m_shownQuery = m_query;
+    m_grid->totals()->setGroups(m_groups);
     m_grid->setRows(std::move(ordered), keepPlace && same);
     if (same) m_grid->horizontalHeader()->restoreState(layout);
     if (QHeaderView* header = m_grid->horizontalHeader(); !same && m_mainPlace && header->count() > 0)

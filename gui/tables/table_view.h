@@ -9,6 +9,7 @@
 
 #include "gui/common/job.h"
 #include "gui/tables/table_grid.h"
+#include "gui/tables/totals_row.h"
 #include "model/tables/row_order.h"
 
 class QBoxLayout;
@@ -40,6 +41,8 @@ public:
     /// Follows the number of rows, such as "in the selected 12 ms".
     void setScopeText(const QString& text);
     void setRowColor(TableModel::RowColor color);
+    /// For the table that is set next.
+    void setRowGroups(RowGroups groups) { m_groups = std::move(groups); }
     /// Goes into the row above the table.
     void addToolWidget(QWidget* widget);
     /// Hides that row; its commands stay in the context menu.
@@ -84,6 +87,7 @@ private:
 
     QString m_name;
     TablePtr m_table;
+    RowGroups m_groups;
     RowQuery m_query;
     RowQuery m_shownQuery;
     QString m_emptyTitle;

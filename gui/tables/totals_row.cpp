@@ -2,31 +2,23 @@
 
 #include <QHeaderView>
 #include <QHelpEvent>
-#include <QPainter>
 #include <QToolTip>
 #include <algorithm>
 #include <utility>
 
-#include "gui/common/palette.h"
 #include "gui/tables/table_grid.h"
 #include "model/base/units.h"
-#include "model/tables/table_writer.h"
 
 namespace kt::gui {
 
-TotalsRow::TotalsRow(TableGrid* grid) : QWidget(grid), m_grid(grid) {
-    setAccessibleName(tr("Totals"));
+TotalsRow::TotalsRow(TableGrid* grid) : TotalsBar(grid, grid->horizontalHeader(), TableGrid::cellMargin), m_grid(grid) {
     setFixedHeight(grid->verticalHeader()->defaultSectionSize());
     hide();
-    const auto redraw = [this] { update(); };
-    connect(grid->horizontalHeader(), &QHeaderView::sectionResized, this, redraw);
-    connect(grid->horizontalHeader(), &QHeaderView::sectionMoved, this, redraw);
-    connect(grid->horizontalScrollBar(), &QScrollBar::valueChanged, this, redraw);
 }
 
 void TotalsRow::clear() {
     m_job.cancel();
-    showTotals({});
+    setTotals({}, {});
 }
 
 void TotalsRow::refresh() {
@@ -43,70 +35,47 @@ void TotalsRow::refresh() {
 
     const OrderedRows selected = m_grid->selectedRows();
     const bool ofSelection = selected.size() > 1 && selected.size() < shown.size();
-    m_title = ofSelection ? tr("Total of %1 selected").arg(toQString(formatCount(selected.size()))) : tr("Total");
-    m_job.start([rows = ofSelection ? selected : shown,
-                 columns](Progress& progress) { return sumColumns(*rows.table, rows.order.get(), columns, progress); },
-                [this](Result<std::vector<ColumnTotal>> totals) {
-                    if (totals) showTotals(std::move(*totals));
-                });
+    setTotals({}, tr("Total"), m_grid->tableModel().mainColumn());
+    m_job.start(
+        [rows = ofSelection ? selected : shown, columns, groupIn = m_groups.groupOf](Progress& progress) {
+            GroupOfRow groupOf;
+            if (groupIn) groupOf = [&](std::size_t row) { return groupIn(*rows.table, row); };
+            return sumColumns(*rows.table, rows.order.get(), columns, groupOf, progress);
+        },
+        [this, count = ofSelection ? selected.size() : 0,
+         groups = m_groups.groups](const Result<ColumnTotals>& totals) {
+            if (totals) showTotals(*totals, groups, count);
+        });
 }
 
-void TotalsRow::showTotals(std::vector<ColumnTotal> totals) {
-    m_totals = std::move(totals);
-    QStringList spoken;
-    for (const ColumnTotal& total : m_totals) {
-        const auto column = static_cast<int>(total.column);
-        spoken << m_grid->model()->headerData(column, Qt::Horizontal).toString() + ' ' + text(column);
-        m_grid->makeRoomFor(column, widthOf(column));
+void TotalsRow::showTotals(const ColumnTotals& totals, std::span<const RowGroups::Group> groups,
+                           std::size_t selectedRows) {
+    const RowGroups::Group* group = totals.group && !groups.empty() ? &groups[*totals.group] : nullptr;
+    QString title =
+        selectedRows > 0 ? tr("Total of %1 selected").arg(toQString(formatCount(selectedRows))) : tr("Total");
+    if (group) title = (selectedRows > 0 ? tr("Total of the selected %1") : tr("Total of %1")).arg(group->name);
+    if (!totals.group) title = tr("No total: rows of these kinds do not add up");
+
+    std::map<int, QString> sums;
+    for (const ColumnTotal& total : totals.columns) {
+        const Column& column = m_grid->tableModel().rows().table->columns()[total.column];
+        if (group && group->unsummed.contains(column.key)) continue;
+        // What a sum of changes leaves out may go either way.
+        const bool isKnown =
+            !std::holds_alternative<std::monostate>(total.sum) && !(total.isPartial && isChange(column));
+        const QString sum = isKnown ? numberText(total.sum, column) : QString("–");
+        sums[static_cast<int>(total.column)] = isKnown && total.isPartial ? atLeast(sum) : sum;
     }
-    setAccessibleDescription(spoken.join(", "));
-    update();
-}
-
-const ColumnTotal* TotalsRow::totalOf(int column) const {
-    const auto found = std::ranges::find(m_totals, static_cast<std::size_t>(column), &ColumnTotal::column);
-    return found == m_totals.end() ? nullptr : &*found;
-}
-
-QString TotalsRow::text(int column) const {
-    const ColumnTotal* total = totalOf(column);
-    if (!total) return column == m_grid->tableModel().mainColumn() ? m_title : QString();
-    if (std::holds_alternative<std::monostate>(total->sum)) return "–";
-    const QString sum = toQString(formatCell(total->sum, m_grid->tableModel().rows().table->columns()[column].unit));
-    return total->isPartial ? atLeast(sum) : sum;
-}
-
-QFont TotalsRow::strongFont() const {
-    QFont strong = font();
-    strong.setWeight(QFont::DemiBold);
-    return strong;
-}
-
-int TotalsRow::widthOf(int column) const {
-    return QFontMetrics(strongFont()).horizontalAdvance(text(column)) + TableGrid::cellMargin + 2;
+    setTotals(sums, title, m_grid->tableModel().mainColumn());
+    for (const auto& [column, sum] : sums) m_grid->makeRoomFor(column, widthOf(column));
 }
 
 bool TotalsRow::event(QEvent* event) {
-    if (event->type() != QEvent::ToolTip) return QWidget::event(event);
+    if (event->type() != QEvent::ToolTip) return TotalsBar::event(event);
     const auto* help = static_cast<QHelpEvent*>(event);
-    const ColumnTotal* total = totalOf(m_grid->columnAt(help->x()));
-    QToolTip::showText(help->globalPos(), total && total->isPartial ? partlyUnknownText() : QString(), this);
+    const bool isBound = text(m_grid->columnAt(help->x())).startsWith(atLeast({}));
+    QToolTip::showText(help->globalPos(), isBound ? partlyUnknownText() : QString(), this);
     return true;
-}
-
-void TotalsRow::paintEvent(QPaintEvent* /*event*/) {
-    QPainter painter(this);
-    painter.fillRect(rect(), palette().window());
-    painter.fillRect(0, 0, width(), 1, gridColor(palette()));
-    painter.setFont(strongFont());
-    for (int column = 0; column < m_grid->tableModel().columnCount(); ++column) {
-        if (m_grid->isColumnHidden(column)) continue;
-        const QRect room(m_grid->columnViewportPosition(column), 0, m_grid->columnWidth(column), height());
-        const bool isSum = totalOf(column) != nullptr;
-        // A sum may use the margin on its left, since it is wider for being bold.
-        painter.drawText(room.adjusted(isSum ? 0 : TableGrid::cellMargin, 0, -TableGrid::cellMargin, 0),
-                         Qt::AlignVCenter | (isSum ? Qt::AlignRight : Qt::AlignLeft), text(column));
-    }
 }
 
 }  // namespace kt::gui

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <vector>
 
 #include "gui/common/event_limit.h"
 #include "gui/timeline/viewport.h"
@@ -10,7 +11,6 @@ namespace kt::gui {
 namespace {
 
 constexpr double marginShare = 0.015;
-constexpr int gesturePauseMs = 700;
 
 TimeSpan extentOf(const Trace& trace) {
     std::optional<TimeSpan> extent;
@@ -51,9 +51,7 @@ TimeSpan bulkOf(const Trace& trace, TimeSpan work) {
 }  // namespace
 
 void Navigator::reset(const Trace* trace) {
-    m_back.clear();
-    m_forward.clear();
-    m_sinceMove.invalidate();
+    m_trail = {};
     m_following = Following::Everything;
     trace ? grow(*trace) : Q_EMIT changed();
 }
@@ -72,14 +70,12 @@ void Navigator::grow(const Trace& trace) {
 }
 
 void Navigator::jumpTo(TimeSpan view) {
-    m_sinceMove.invalidate();
-    change(view, true);
+    m_trail.endGesture();
+    change(view, &Trail<TimeSpan>::jumpFrom);
 }
 
 void Navigator::moveTo(TimeSpan view) {
-    if (clamped(view, m_bounds) == m_view) return;
-    change(view, !m_sinceMove.isValid() || m_sinceMove.hasExpired(gesturePauseMs));
-    m_sinceMove.start();
+    if (clamped(view, m_bounds) != m_view) change(view, &Trail<TimeSpan>::moveFrom);
 }
 
 void Navigator::followEnd() {
@@ -87,23 +83,19 @@ void Navigator::followEnd() {
     m_following = Following::End;
 }
 
-void Navigator::change(TimeSpan view, bool newStep) {
+void Navigator::change(TimeSpan view, void (Trail<TimeSpan>::*leave)(TimeSpan)) {
     view = clamped(view, m_bounds);
     m_following = view == m_home ? Following::Everything : Following::Nothing;
     if (view == m_view) return;
-    if (newStep) m_back.push_back(m_view);
-    m_forward.clear();
+    (m_trail.*leave)(m_view);
     m_view = view;
     Q_EMIT changed();
 }
 
-void Navigator::travel(std::vector<TimeSpan>& from, std::vector<TimeSpan>& to) {
-    if (from.empty()) return;
-    to.push_back(m_view);
-    m_view = clamped(from.back(), m_bounds);
-    from.pop_back();
+void Navigator::returnTo(std::optional<TimeSpan> view) {
+    if (!view) return;
+    m_view = clamped(*view, m_bounds);
     m_following = Following::Nothing;
-    m_sinceMove.invalidate();
     Q_EMIT changed();
 }
 

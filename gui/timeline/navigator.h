@@ -1,10 +1,10 @@
 #pragma once
 
-#include <QElapsedTimer>
 #include <QObject>
 #include <cstdint>
-#include <vector>
+#include <optional>
 
+#include "gui/common/trail.h"
 #include "model/trace/trace.h"
 
 namespace kt::gui {
@@ -37,18 +37,18 @@ public:
     /// Shows the end at the present zoom, and stays with it while the trace grows.
     void followEnd();
 
-    bool canGoBack() const { return !m_back.empty(); }
-    bool canGoForward() const { return !m_forward.empty(); }
-    void goBack() { travel(m_back, m_forward); }
-    void goForward() { travel(m_forward, m_back); }
+    bool canGoBack() const { return m_trail.canGoBack(); }
+    bool canGoForward() const { return m_trail.canGoForward(); }
+    void goBack() { returnTo(m_trail.goBack(m_view)); }
+    void goForward() { returnTo(m_trail.goForward(m_view)); }
 
 Q_SIGNALS:
     void changed();
 
 private:
     enum class Following : std::uint8_t { Nothing, Everything, End };
-    void change(TimeSpan view, bool newStep);
-    void travel(std::vector<TimeSpan>& from, std::vector<TimeSpan>& to);
+    void change(TimeSpan view, void (Trail<TimeSpan>::*leave)(TimeSpan));
+    void returnTo(std::optional<TimeSpan> view);
     TimeSpan endView() const { return {m_bounds.endNs - m_view.durationNs(), m_bounds.endNs}; }
 
     TimeSpan m_view{0, 1000};
@@ -56,9 +56,7 @@ private:
     TimeSpan m_home{0, 1000};
     std::int64_t m_leastWorkNs = 0;
     Following m_following = Following::Everything;
-    std::vector<TimeSpan> m_back;
-    std::vector<TimeSpan> m_forward;
-    QElapsedTimer m_sinceMove;
+    Trail<TimeSpan> m_trail;
 };
 
 }  // namespace kt::gui

@@ -57,7 +57,11 @@ OverviewStrip::OverviewStrip(Timeline* timeline, QWidget* parent) : QWidget(pare
     setFixedHeight(std::max(fontMetrics().height() * 3 / 2 + 2, 28));
     connect(&timeline->navigator(), &Navigator::changed, this, qOverload<>(&QWidget::update));
     connect(timeline, &Timeline::selectionChanged, this, qOverload<>(&QWidget::update));
-    connect(&timeline->context(), &TraceContext::traceReplaced, this, &OverviewStrip::invalidate);
+    connect(&timeline->context(), &TraceContext::traceReplaced, this, [this] {
+        m_sharesJob.cancel();
+        m_shares = {};
+        invalidate();
+    });
     connect(&timeline->data(), &TimelineData::rowsChanged, this, &OverviewStrip::invalidate);
     connect(&timeline->data(), &TimelineData::hitsChanged, this, &OverviewStrip::invalidate);
 }
@@ -93,7 +97,33 @@ std::int64_t OverviewStrip::timeAt(double x) const {
     return viewport().timeAt(std::clamp<double>(x - plot().left(), 0, plot().width()));
 }
 
-void OverviewStrip::paintActivity(QPainter& painter) const {
+std::function<OverviewStrip::Shares(Progress&)> OverviewStrip::sharesMaker() const {
+    StripGroups host;
+    StripGroups work;
+    if (const Trace* trace = m_timeline->trace()) host = hostStrips(*trace, trace->gpuSpan().has_value());
+    for (const auto& [device, summary] : m_timeline->data().summaries().devices)
+        work.push_back(summary.streams.empty() ? std::vector{summary.work} : summary.streams);
+    return [host, work, bounds = m_timeline->navigator().bounds(), widthPx = plot().width()](Progress&) {
+        const Viewport whole(bounds, widthPx);
+        return Shares{bounds, widthPx, work.size(), meanBusyShares(whole, host), meanBusyShares(whole, work)};
+    };
+}
+
+bool OverviewStrip::fits(const Shares& shares) const {
+    return shares.bounds == m_timeline->navigator().bounds() && shares.widthPx == plot().width() &&
+           shares.devices == m_timeline->data().summaries().devices.size();
+}
+
+// Sparse lanes have all their pages read for this, which takes too long for the window to wait.
+void OverviewStrip::readShares() {
+    if (fits(m_shares) || m_sharesJob.isRunning()) return;
+    m_sharesJob.start(sharesMaker(), [this](Shares shares) {
+        m_shares = std::move(shares);
+        invalidate();
+    });
+}
+
+void OverviewStrip::paintActivity(QPainter& painter, const Shares& shares) const {
     const Chrome& chrome = m_timeline->style().chrome();
     painter.fillRect(rect(), chrome.panel);
     painter.fillRect(plot(), chrome.base);
@@ -103,14 +133,17 @@ void OverviewStrip::paintActivity(QPainter& painter) const {
 
     const Viewport whole = viewport();
     const QRect area = plot().adjusted(0, 7, 0, 0);
-    const auto paintShares = [&](const StripGroups& strips, const QColor& color) {
-        const std::vector<double> shares = meanBusyShares(whole, strips);
+    // While new ones are read, the shares are those of another width.
+    const Viewport made(shares.widthPx > 0 ? shares.bounds : m_timeline->navigator().bounds(),
+                        std::max(shares.widthPx, 1));
+    const auto edgeOf = [&](std::size_t bucket) { return made.bucketX(bucket) * area.width() / made.widthPx(); };
+    const auto paintShares = [&](const std::vector<double>& busy, const QColor& color) {
         ColumnPainter columns;
         columns.begin(area);
-        for (std::size_t bucket = 0; bucket < shares.size(); ++bucket) {
-            if (shares[bucket] < 0) continue;
-            const int split = area.height() - std::clamp(qRound(shares[bucket] * area.height()), 2, area.height());
-            columns.fill(whole.bucketX(bucket), whole.bucketX(bucket + 1), split, split, 0, color.rgb());
+        for (std::size_t bucket = 0; bucket < busy.size(); ++bucket) {
+            if (busy[bucket] < 0) continue;
+            const int split = area.height() - std::clamp(qRound(busy[bucket] * area.height()), 2, area.height());
+            columns.fill(edgeOf(bucket), edgeOf(bucket + 1), split, split, 0, color.rgb());
         }
         columns.end(painter);
     };
@@ -118,12 +151,8 @@ void OverviewStrip::paintActivity(QPainter& painter) const {
     if (const auto& pauses = m_timeline->data().summaries().pauses; !pauses.empty())
         for (const PauseBand& band : layOutPauses(*pauses.begin()->second, whole, plot()))
             paintPauseBand(painter, band.rect, chrome);
-    StripGroups work;
-    for (const auto& [device, summary] : m_timeline->data().summaries().devices)
-        work.push_back(summary.streams.empty() ? std::vector{summary.work} : summary.streams);
-    paintShares(hostStrips(*m_timeline->trace(), m_timeline->trace()->gpuSpan().has_value()),
-                mixColors(chrome.rule, chrome.muted, 0.3));
-    paintShares(work, kindColor(EventKind::Kernel, palette()));
+    paintShares(shares.host, mixColors(chrome.rule, chrome.muted, 0.3));
+    paintShares(shares.work, kindColor(EventKind::Kernel, palette()));
 
     const QRect markArea(plot().left(), 1, plot().width(), 5);
     const TimelineData& found = m_timeline->data();
@@ -171,8 +200,9 @@ void OverviewStrip::paintWindow(QPainter& painter) const {
 }
 
 void OverviewStrip::paintPicture(QPainter& painter) const {
+    Progress progress;
     painter.save();
-    paintActivity(painter);
+    paintActivity(painter, sharesMaker()(progress));
     paintWindow(painter);
     painter.restore();
 }
@@ -185,7 +215,13 @@ void OverviewStrip::paintEvent(QPaintEvent* /*event*/) {
         m_activity.setDevicePixelRatio(devicePixelRatioF());
         m_activity.fill(m_timeline->style().chrome().base);
         QPainter painter(&m_activity);
-        paintActivity(painter);
+        if (m_timeline->trace() && m_timeline->trace()->isPaged()) {
+            readShares();
+            paintActivity(painter, m_shares);
+        } else {
+            Progress progress;
+            paintActivity(painter, sharesMaker()(progress));
+        }
     }
     QPainter painter(this);
     painter.drawImage(0, 0, m_activity);

@@ -3,8 +3,11 @@
 #include <QImage>
 #include <QWidget>
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <vector>
 
+#include "gui/common/job.h"
 #include "gui/timeline/timeline.h"
 
 namespace kt::gui {
@@ -39,16 +42,31 @@ private:
         bool moved = false;
     };
 
+    /// How busy the host and the GPUs are in each bucket of the whole run.
+    struct Shares {
+        TimeSpan bounds;
+        int widthPx = 0;
+        std::size_t devices = 0;
+        std::vector<double> host;
+        std::vector<double> work;
+    };
+
+    /// Gives a function that owns all that it reads.
+    std::function<Shares(Progress&)> sharesMaker() const;
+    bool fits(const Shares& shares) const;
+    void readShares();
     QRect plot() const;
     Viewport viewport() const;
     std::int64_t timeAt(double x) const;
     Drag dragFrom(int x) const;
     void invalidate();
-    void paintActivity(QPainter& painter) const;
+    void paintActivity(QPainter& painter, const Shares& shares) const;
     void paintWindow(QPainter& painter) const;
 
     Timeline* m_timeline;
     int m_captionWidth = 0;
+    Shares m_shares;  ///< Of a paged trace, which does not grow.
+    Job m_sharesJob;
     QImage m_activity;
     TimeSpan m_activityBounds;
     std::optional<Drag> m_drag;

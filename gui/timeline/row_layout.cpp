@@ -113,6 +113,14 @@ void RowLayout::resetHeights() {
     update();
 }
 
+RowChoices RowLayout::choicesAsShown() const {
+    RowChoices shown = choices();
+    for (std::size_t row = 0; row < m_rows.size() && m_rows[row].isMain; ++row)
+        if (const Row& content = m_rows[row]; content.foldable() && content.foldedAtFirst && content.opensWithRoom)
+            shown.folded.try_emplace(content.key, !m_opened[row]);
+    return shown;
+}
+
 void RowLayout::setChoices(const RowChoices& choices) {
     m_folded = choices.folded;
     m_pinned = choices.pinned;

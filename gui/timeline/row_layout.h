@@ -55,6 +55,8 @@ public:
     void resetHeights();
     bool hasHeights() const { return !m_pitches.empty(); }
     RowChoices choices() const { return {m_folded, m_pinned, m_hidden, m_pitches}; }
+    /// The same, with the rows that are folded or not only for the room that there is now.
+    RowChoices choicesAsShown() const;
     void setChoices(const RowChoices& choices);
     /// Keeps the rows whose title holds the text, with their groups and their children.
     void setFilter(std::string text);

@@ -189,6 +189,7 @@ void TimelineCanvas::paintEvent(QPaintEvent* /*event*/) {
     if (std::exchange(m_paintedTrace, m_timeline->trace()) != m_timeline->trace()) {
         m_restTimer.stop();
         m_readJob.cancel();
+        if (m_timeline->trace() && m_timeline->trace()->isPaged()) readAhead();
     } else if (moved) {
         m_readJob.cancel();
         m_restTimer.start();

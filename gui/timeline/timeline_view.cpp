@@ -116,6 +116,10 @@ void TimelineView::setBookmarks(std::vector<TimelineBookmark> bookmarks) {
     m_timeline->setBookmarks(std::move(bookmarks));
 }
 
+RowChoices TimelineView::rowChoicesAsShown() const {
+    return m_timeline->layout().choicesAsShown();
+}
+
 void TimelineView::setRowChoices(const RowChoices& choices) {
     m_rowChoices = choices;
     m_timeline->changeLayout([&](RowLayout& layout) { layout.setChoices(choices); });

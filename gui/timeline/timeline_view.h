@@ -36,6 +36,8 @@ public:
 
     /// Replacing the trace clears these too.
     const RowChoices& rowChoices() const { return m_rowChoices; }
+    /// Those that give the same rows in a window of any size.
+    RowChoices rowChoicesAsShown() const;
     /// Sends no signal.
     void setRowChoices(const RowChoices& choices);
 

@@ -15,8 +15,10 @@ Result<std::vector<ContextWork>> workByContext(const Trace& trace, TimeSpan span
     std::unordered_map<std::uint64_t, std::size_t> places;
     const Status status = LaunchSweep::ofWorkIn(trace, span).forEach(progress, [&](const Launch& launch) {
         const Event& event = launch.work.event;
-        const auto [place, isNew] =
-            places.try_emplace((indexOf(launch.context()) << 32U) | indexOf(event.descriptor), found.size());
+        // The map takes a key modulo a prime, where two small ids would crowd into few buckets. This loses no bit.
+        constexpr std::uint64_t scatter = 0x9e37'79b9'7f4a'7c15;
+        const std::uint64_t key = ((indexOf(launch.context()) << 32U) | indexOf(event.descriptor)) * scatter;
+        const auto [place, isNew] = places.try_emplace(key, found.size());
         if (isNew) found.push_back({.context = launch.context(), .longest = launch.work});
         ContextWork& work = found[place->second];
         ++work.count;

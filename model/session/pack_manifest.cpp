@@ -35,6 +35,7 @@ Session packedSession(const Session& session) {
         // Its trace is now the pack's own, and no longer a file of the user's.
         if (run.outcome == "opened") run.outcome = "packed";
         run.note = withoutSecrets(run.note);
+        if (run.view.finding) run.view.finding->title = withoutSecrets(run.view.finding->title);
         for (Bookmark& mark : run.bookmarks) mark.name = withoutSecrets(mark.name);
     }
     return packed;

@@ -163,19 +163,31 @@ TableOptions toTableOptions(const Json& json) {
     return table;
 }
 
+void putSpan(Json& json, const char* key, const std::optional<RunSpan>& span) {
+    if (span) json[key] = {{"from_ns", span->fromNs}, {"to_ns", span->toNs}};
+}
+
+std::optional<RunSpan> spanAt(const Json& json, const char* key) {
+    if (!json.contains(key)) return std::nullopt;
+    return reading(key, [&] { return RunSpan{integerAt(json[key], "from_ns"), integerAt(json[key], "to_ns")}; });
+}
+
 Json fromView(const RunView& view) {
     Json json{{"tab", fromBytes(view.tab)}};
-    for (const auto& [key, span] : {std::pair("zoom", view.zoom), {"selection", view.selection}})
-        if (span) json[key] = {{"from_ns", span->fromNs}, {"to_ns", span->toNs}};
+    putSpan(json, "zoom", view.zoom);
+    putSpan(json, "selection", view.selection);
+    if (view.finding) {
+        json["finding"] = {{"rule", fromBytes(view.finding->rule)}, {"title", fromBytes(view.finding->title)}};
+        putSpan(json["finding"], "span", view.finding->span);
+    }
     return json;
 }
 
 RunView toView(const Json& json) {
-    const auto spanAt = [&](const char* key) -> std::optional<RunSpan> {
-        if (!json.contains(key)) return std::nullopt;
-        return reading(key, [&] { return RunSpan{integerAt(json[key], "from_ns"), integerAt(json[key], "to_ns")}; });
-    };
-    return {spanAt("zoom"), spanAt("selection"), textAt(json, "tab")};
+    RunView view{spanAt(json, "zoom"), spanAt(json, "selection"), textAt(json, "tab")};
+    if (const Json finding = objectAt(json, "finding"); !finding.empty())
+        view.finding = RunFinding{textAt(finding, "rule"), textAt(finding, "title"), spanAt(finding, "span")};
+    return view;
 }
 
 Json fromRun(const SessionRun& run, const fs::path& folder) {

@@ -52,11 +52,21 @@ struct RunSpan {
     bool operator==(const RunSpan&) const = default;
 };
 
+/// Tells one finding of a run's analysis from the others.
+struct RunFinding {
+    std::string rule;
+    std::string title;
+    std::optional<RunSpan> span;  ///< Where it is worst.
+
+    bool operator==(const RunFinding&) const = default;
+};
+
 /// Where the user last was in a run.
 struct RunView {
     std::optional<RunSpan> zoom;
     std::optional<RunSpan> selection;
     std::string tab;  ///< The key of a view, such as "kernels".
+    std::optional<RunFinding> finding;
 
     bool operator==(const RunView&) const = default;
 };

@@ -37,23 +37,21 @@ bool lacksPart(const Table& table, std::size_t row, std::size_t column) {
 bool addsUp(const Column& column) {
     // clang-format off
     constexpr auto keys = std::to_array<std::string_view>({
-        "allocations", "calls", "count", "failures", "faults", "gaps", "last_count", "launches", "never_freed",
-        "releases", "samples", "self_gpu_count", "self_samples", "unsized_count",
+        "after_count", "allocations", "before_count", "calls", "count", "failures", "faults", "gaps", "last_count",
+        "launches", "never_freed", "releases", "samples", "self_gpu_count", "self_samples", "unsized_count",
         "allocated_bytes", "backward_bytes", "bytes", "never_freed_bytes",
         "backward_ns", "communication_ns", "compute_ns", "copy_ns", "critical_ns", "duration_ns", "excess_ns",
         "forward_ns", "gpu_ns", "idle_ns", "non_compute_ns", "self_gpu_ns", "self_ns", "total_ns", "transfer_ns",
-        "wait_ns",
+        "wait_ns", "after_ns", "before_ns", "delay_ns", "delta_ns",
         "critical_percent", "percent", "self_percent"});
     // clang-format on
     return !isText(column.unit) && std::ranges::find(keys, column.key) != keys.end();
 }
 
-Result<std::vector<ColumnTotal>> sumColumns(const Table& table, const PackedIndices* rows,
-                                            std::span<const std::size_t> columns, Progress& progress) {
+Result<ColumnTotals> sumColumns(const Table& table, const PackedIndices* rows, std::span<const std::size_t> columns,
+                                const GroupOfRow& groupOf, Progress& progress) {
     constexpr std::size_t rowsPerReport = 4096;
-    std::vector<ColumnTotal> totals;
-    totals.reserve(columns.size());
-    for (const std::size_t column : columns) totals.push_back({column});
+    ColumnTotals totals;
 
     // Sorted rows are visited in the table's own order, which reads each block of events once.
     std::vector<bool> isWanted(rows != nullptr && rows->size() < table.rowCount() ? table.rowCount() : 0);
@@ -65,7 +63,13 @@ Result<std::vector<ColumnTotal>> sumColumns(const Table& table, const PackedIndi
         if (row % rowsPerReport == 0 && !progress.report(static_cast<double>(row) / static_cast<double>(count)))
             return cancelled();
         if (!isWanted.empty() && !isWanted[row]) continue;
-        for (ColumnTotal& total : totals) {
+        const std::optional<std::size_t> group = groupOf ? groupOf(row) : 0;
+        if (!group || (totals.group && group > totals.group)) continue;
+        if (group != totals.group) {
+            totals = {group};
+            for (const std::size_t column : columns) totals.columns.push_back({column});
+        }
+        for (ColumnTotal& total : totals.columns) {
             const Cell cell = table.cell(row, total.column);
             addCell(total.sum, cell);
             total.isPartial = total.isPartial || (partly != nullptr ? partly->lacksPart(row, total.column)

@@ -3,6 +3,8 @@
 // The sums under a table.
 
 #include <cstddef>
+#include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -35,8 +37,16 @@ struct ColumnTotal {
     bool isPartial = false;  ///< The true total may be greater.
 };
 
-/// Over `rows`, or over all where that is null.
-Result<std::vector<ColumnTotal>> sumColumns(const Table& table, const PackedIndices* rows,
-                                            std::span<const std::size_t> columns, Progress& progress);
+/// For a table whose rows overlap, as a call does with its work: the group within which a row adds up, if any.
+using GroupOfRow = std::function<std::optional<std::size_t>(std::size_t row)>;
+
+struct ColumnTotals {
+    std::optional<std::size_t> group;  ///< The one that was summed. None where no row is in any.
+    std::vector<ColumnTotal> columns;
+};
+
+/// Over `rows`, or over all where that is null. With `groupOf`, only over those of the lowest group among them.
+Result<ColumnTotals> sumColumns(const Table& table, const PackedIndices* rows, std::span<const std::size_t> columns,
+                                const GroupOfRow& groupOf, Progress& progress);
 
 }  // namespace kt

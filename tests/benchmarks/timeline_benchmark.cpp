@@ -156,7 +156,7 @@ void measureEventsTable(benchmark::State& state, Workspace& workspace) {
 void measureAll(benchmark::State& state, bool forcePaging) {
     const std::uint64_t events = state.range(0) * 1'000'000;
     const test::ScratchFolder folder;
-    const std::string path = generatedFile(folder, events);
+    const std::string path = generatedFile(folder, {.events = events});
     const std::string smallPath = folder.file("small.ktrace");
     test::generateKtrace(smallPath, {.events = 1000, .kernelNames = 10});
 
@@ -229,7 +229,8 @@ Finding largestFinding(const Trace& trace) {
 
 void annotatedTimeline(benchmark::State& state) {
     const test::ScratchFolder folder;
-    const std::string path = generatedFile(folder, state.range(0) * 1'000'000, 640);
+    const std::string path =
+        generatedFile(folder, {.events = static_cast<std::uint64_t>(state.range(0)) * 1'000'000, .modules = 640});
     MainWindow window;
     window.resize(1920, 1080);
     window.show();

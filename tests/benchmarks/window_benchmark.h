@@ -28,12 +28,13 @@ inline double nowMs(clockid_t clock = CLOCK_MONOTONIC) {
     return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) / 1e6;
 }
 
-inline std::string generatedFile(const test::ScratchFolder& scratch, std::uint64_t events, std::uint32_t modules = 0) {
+inline std::string generatedFile(const test::ScratchFolder& scratch, const test::GeneratorOptions& options) {
     const std::string folder =
         qEnvironmentVariable("KERNELTRAIL_BENCHMARK_TRACES", scratch.path().c_str()).toStdString();
-    std::string path = folder + "/generated-" + std::to_string(events) + (modules > 0 ? "-modules" : "") + ".ktrace";
+    std::string path = folder + "/generated-" + std::to_string(options.events) +
+                       (options.modules > 0 ? "-modules" : "") + (options.cpuStacks > 0 ? "-sampled" : "") + ".ktrace";
     if (!std::filesystem::exists(path)) {
-        test::generateKtrace(path + ".part", {.events = events, .modules = modules});
+        test::generateKtrace(path + ".part", options);
         std::filesystem::rename(path + ".part", path);
     }
     return path;

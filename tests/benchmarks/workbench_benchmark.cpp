@@ -172,7 +172,9 @@ void tourPagedFile(benchmark::State& state, const test::ScratchFolder& folder, c
 
 void generated(benchmark::State& state) {
     const test::ScratchFolder folder;
-    tourPagedFile(state, folder, generatedFile(folder, state.range(0) * 1'000'000));
+    const auto events = static_cast<std::uint64_t>(state.range(0)) * 1'000'000;
+    tourPagedFile(state, folder,
+                  generatedFile(folder, {.events = events, .modules = 640, .sourceLines = 3000, .cpuStacks = 5000}));
 }
 
 /// Steps that allocate a tensor in each of 500 layers, and then release them all.

@@ -98,5 +98,22 @@ TEST_F(CodeViewTest, ASpanOfOnlyIdleTimeHasLinesButNoFlames) {
     EXPECT_GT(named<gui::FlameGraph>(&view)->boxes().size(), 1);
 }
 
+TEST_F(CodeViewTest, EachListHasTotals) {
+    const auto totals = [this] { return named(&view, "Totals")->accessibleDescription().toStdString(); };
+    EXPECT_THAT(totals(), testing::StartsWith("GPU time 325.0 us, GPU idle "));
+    clickTab(&view, "Modules");
+    EXPECT_THAT(totals(), testing::StartsWith("Share 100.0%, With children 325.0 us, Forward "));
+    clickTab(&view, "Layers");
+    EXPECT_THAT(totals(), testing::AllOf(HasSubstr("GPU time 325.0 us"), testing::Not(HasSubstr("In itself"))));
+}
+
+TEST_F(CodeViewTest, WhatWasChosenStaysSoInAnotherSpan) {
+    auto* lines = named<QTreeWidget>(&view, "Lines");
+    clickCell(lines, 0);
+    context.selectSpan(context.trace()->span());
+    settle();
+    EXPECT_THAT(visibleText(&view), HasSubstr("in 2 launches"));
+}
+
 }  // namespace
 }  // namespace kt::test

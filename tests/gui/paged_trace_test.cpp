@@ -1,15 +1,20 @@
 // The window on a trace whose events stay in their file.
 
+#include <QPainter>
 #include <algorithm>
 #include <filesystem>
 
 #include <gmock/gmock.h>
 
 #include "gui/timeline/boxes.h"
+#include "gui/timeline/overview_strip.h"
 #include "gui/timeline/timeline.h"
 #include "gui/timeline/timeline_view.h"
+#include "model/pack/repaired_copy.h"
 #include "model/store/paged_reader.h"
+#include "model/trace/lane_merge.h"
 #include "tests/gui/workbench.h"
+#include "tests/support/event_list.h"
 #include "tests/support/trace_generator.h"
 
 namespace kt::test {
@@ -188,6 +193,52 @@ TEST_F(PagedTrace, SaysWhenItsFileCanNoLongerBeRead) {
     context().selectSpan(shortSpan());
     lookAt(shortSpan());
     EXPECT_TRUE(waitForText("Some events could not be read"));
+}
+
+TEST_F(PagedTrace, ADamagedFileIsRepairedFromTheMenu) {
+    openBothWays();
+    std::string bytes = readFile(path);
+    bytes.replace(bytes.size() / 2, 8, "damaged!");
+    folder.write("large.ktrace", bytes);
+    showPaged();
+    for (const LanePart& part : lanePartsIn(*context().trace(), std::nullopt, TimeSpan::all()))
+        part.lane->forEach(TimeSpan::all(), [](const Event&) {});
+    ASSERT_TRUE(waitForText("use File > Save a Repaired Copy."));
+
+    chooseMenu(&window, {"File", "Save a Repaired Copy…"});
+    answerFileDialog(&window, folder.file("repaired.ktrace"));
+    EXPECT_EQ(document().title(), "repaired.ktrace");
+    const TracePtr sound = openFiles({path});
+    EXPECT_GT(sound->eventCount(), 0U);
+    EXPECT_EQ(context().trace()->eventCount(), sound->eventCount());
+    EXPECT_FALSE(context().trace()->complete());
+    EXPECT_EQ(readFile(path), bytes);
+    Progress progress;
+    EXPECT_TRUE(openPagedKtrace(folder.file("repaired.ktrace"), {}, progress));
+}
+
+TEST_F(PagedTrace, ARepairedCopyOfACutFileHasAnIndexAndStaysIncomplete) {
+    generateKtrace(path, {.events = 100'000});
+    std::filesystem::resize_file(path, std::filesystem::file_size(path) / 2);
+    Progress progress;
+    ASSERT_FALSE(openPagedKtrace(path, {}, progress));
+    EXPECT_FALSE(writeRepairedCopy(path, path, progress));
+    ASSERT_TRUE(writeRepairedCopy(path, folder.file("whole.ktrace"), progress));
+    const TracePtr copy = openPagedKtrace(folder.file("whole.ktrace"), {}, progress);
+    ASSERT_TRUE(copy);
+    EXPECT_EQ(copy->eventCount(), openFiles({path})->eventCount());
+    EXPECT_FALSE(copy->complete());
+}
+
+TEST_F(PagedTrace, TheOverviewIsDrawnOnceAJobHasReadIt) {
+    openBothWays();
+    auto* overview = named<gui::OverviewStrip>(&window);
+    const QImage shown = overview->grab().toImage();
+    QImage expected = shown;
+    QPainter painter(&expected);
+    overview->paintPicture(painter);
+    const QRect plot = QRect(QPoint(qRound(overview->xOf(whole->span().startNs)), 0), shown.rect().bottomRight());
+    EXPECT_TRUE(shown.copy(plot) == expected.copy(plot));
 }
 
 }  // namespace

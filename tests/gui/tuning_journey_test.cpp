@@ -13,6 +13,7 @@
 #include "gui/shell/command_palette.h"
 #include "gui/shell/history.h"
 #include "gui/shell/view_pane.h"
+#include "gui/tables/table_view.h"
 #include "gui/timeline/timeline_view.h"
 #include "model/analysis/analysis.h"
 #include "tests/gui/workbench.h"
@@ -130,6 +131,10 @@ TEST_F(TuningJourney, ToWhatChanged) {
     settle();
     EXPECT_THAT(visibleText(&window), HasSubstr("261.5 ms → 46.93 ms"));
     EXPECT_EQ(columnText(named<QTableView>(&window), "Name").value(0), "data");
+    // Its phases, modules, operators and kernels would count the same time four times.
+    const gui::TotalsRow& totals = *named<gui::TableGrid>(&window)->totals();
+    EXPECT_EQ(totals.text(named<gui::TableGrid>(&window)->tableModel().mainColumn()), "Total of phases");
+    EXPECT_THAT(totals.accessibleDescription().toStdString(), HasSubstr("Before 257.5 ms"));
 }
 
 TEST_F(TuningJourney, BackAndForwardCrossViews) {

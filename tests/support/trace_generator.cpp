@@ -47,6 +47,7 @@ struct Row {
 struct Feeder {
     Row calls;
     Row ranges;
+    Row samples;
     std::vector<Row> streams;
 };
 
@@ -84,9 +85,12 @@ public:
         describeWork(options.kernelNames);
         for (std::uint32_t index = 0; index < options.modules; ++index) {
             const std::string name = fmt::format("layers.{}.part{}", index / 16, index % 16);
-            const ContextId line = sink.context({{}, FrameKind::Python, "forward", "model.py", 1 + index % 16});
+            const std::uint32_t number = options.sourceLines > 0 ? m_dice.below(options.sourceLines) : index % 16;
+            const ContextId line = sink.context({{}, FrameKind::Python, "forward", "model.py", 1 + number});
             m_modules.push_back(sink.context({line, FrameKind::Module, name}));
         }
+        if (options.sourceLines > 0) addSource(options.sourceLines);
+        if (options.cpuStacks > 0) describeStacks(options.cpuStacks);
     }
 
     void run() {
@@ -95,6 +99,7 @@ public:
         for (Feeder& feeder : m_feeders) {
             flush(feeder.calls);
             flush(feeder.ranges);
+            if (!m_stacks.empty()) flush(feeder.samples);
             for (Row& stream : feeder.streams) flush(stream);
         }
         m_sink.add(Ending{.exitCode = 0});
@@ -148,6 +153,31 @@ private:
         }
     }
 
+    void addSource(std::uint32_t lines) {
+        SourceFile source{.path = "model.py"};
+        for (std::uint32_t line = 1; line <= lines; ++line)
+            source.text += fmt::format("        hidden = self.part{}(hidden, mask) + residual\n", line);
+        m_sink.add(source);
+    }
+
+    /// Each stack branches off an earlier one, so that they form a tree.
+    void describeStacks(std::uint32_t count) {
+        constexpr std::uint32_t functions = 1500;
+        std::vector<ContextId> callers{ContextId::None};
+        while (m_stacks.size() < count) {
+            ContextId stack = callers[m_dice.below(callers.size())];
+            std::string name;
+            for (std::uint32_t frames = 1 + m_dice.below(12); frames > 0; --frames) {
+                name = fmt::format("at::native::function_{}(at::Tensor const&, long)", m_dice.below(functions));
+                callers.push_back(stack = m_sink.context({stack, FrameKind::Native, name}));
+            }
+            m_stacks.push_back(
+                {.descriptor = m_sink.describe({.kind = EventKind::CpuSample, .name = name}), .context = stack});
+        }
+        for (std::uint64_t tid = 4000; Feeder& feeder : m_feeders)
+            feeder.samples.track = m_sink.track({.kind = TrackKind::CpuSamples, .process = process, .tid = tid++});
+    }
+
     DescriptorId describeCall(std::string_view name) {
         return m_sink.describe({.kind = EventKind::ApiCall, .name = name, .detail = ApiDetail{.result = 0}});
     }
@@ -169,6 +199,12 @@ private:
         const std::int64_t startNs = feeder.calls.freeNs + m_dice.aboutNs(2500);
         emit(feeder.calls,
              {startNs, std::max(startNs, untilNs) + m_dice.aboutNs(3500), descriptor, ++m_correlation, m_module});
+        // About a thousand for each second in which the thread runs.
+        if (m_stacks.empty() || !m_dice.oneIn(160)) return;
+        Event sample = m_stacks[m_dice.skewedBelow(m_stacks.size())];
+        sample.startNs = startNs;
+        sample.endNs = startNs + 1000;
+        emit(feeder.samples, sample);
     }
 
     void submit(Feeder& feeder, Row& stream, const Work& work) {
@@ -220,6 +256,7 @@ private:
     std::vector<Work> m_copies;
     Work m_memset;
     std::vector<ContextId> m_modules;
+    std::vector<Event> m_stacks;
     ContextId m_module = ContextId::None;
     ArgumentBatch m_arguments;
     std::array<std::vector<DescriptorId>, depths> m_ranges;

@@ -15,7 +15,9 @@ struct GeneratorOptions {
     std::uint32_t devices = 2;  ///< Each has a thread that feeds it.
     std::uint32_t streamsPerDevice = 8;
     std::uint32_t kernelNames = 3000;
-    std::uint32_t modules = 0;  ///< The launches have stacks that end in this many.
+    std::uint32_t modules = 0;      ///< The launches have stacks that end in this many.
+    std::uint32_t sourceLines = 0;  ///< The modules are called from all over a stored file of this many.
+    std::uint32_t cpuStacks = 0;    ///< The threads are sampled, in this many deep stacks.
 };
 
 /// Writes a run as irregular as a real one: steps with nested ranges, bursts and gaps, linked calls, graphs of many

@@ -27,28 +27,11 @@ public:
     std::size_t rowCount() const override { return m_rows->rowCount(); }
     std::optional<EventRef> event(std::size_t row) const override { return m_rows->event(row); }
     Cell cell(std::size_t row, std::size_t column) const override {
-        return column + 1 < m_columns.size() ? m_rows->cell(row, column) : textCell(originOf(*event(row)));
+        return column + 1 < m_columns.size() ? m_rows->cell(row, column)
+                                             : textCell(originOfAllocation(*m_trace, m_attribution, *event(row)));
     }
 
 private:
-    std::string originOf(const EventRef& allocation) const {
-        const CodePlace place = placeOf(*m_trace, m_attribution.originOf(allocation).context);
-        std::string text;
-        if (place.line != ContextId::None) {
-            text = "at " + lineLabel(m_trace->frame(place.line));
-        } else if (const auto work = workAfterAllocation(*m_trace, allocation)) {
-            text = "before " + briefName(m_trace->descriptor(work->event));
-        }
-        const auto add = [&text](std::string_view lead, std::string_view part) {
-            if (!part.empty()) text.append(text.empty() ? "" : ", ").append(lead).append(part);
-        };
-        if (place.frameworkOperator != ContextId::None) add("by ", m_trace->frame(place.frameworkOperator).name);
-        const std::string_view module =
-            place.module != ContextId::None ? m_trace->frame(place.module).name : place.part;
-        add("in ", module.empty() ? rangeOfAllocation(*m_trace, m_attribution, allocation) : std::string(module));
-        return text;
-    }
-
     TracePtr m_trace;
     Attribution m_attribution;
     TablePtr m_rows;
@@ -79,6 +62,23 @@ std::string rangeOfAllocation(const Trace& trace, const Attribution& attribution
     if (trace.eventCount(EventKind::Range) == 0) return {};
     const std::vector<EventRef> ranges = attribution.originOf(allocation).ranges;
     return ranges.empty() ? std::string() : withoutCounter(trace.descriptor(ranges.back().event).name);
+}
+
+std::string originOfAllocation(const Trace& trace, const Attribution& attribution, const EventRef& allocation) {
+    const CodePlace place = placeOf(trace, attribution.originOf(allocation).context);
+    std::string text;
+    if (place.line != ContextId::None) {
+        text = "at " + lineLabel(trace.frame(place.line));
+    } else if (const auto work = workAfterAllocation(trace, allocation)) {
+        text = "before " + briefName(trace.descriptor(work->event));
+    }
+    const auto add = [&text](std::string_view lead, std::string_view part) {
+        if (!part.empty()) text.append(text.empty() ? "" : ", ").append(lead).append(part);
+    };
+    if (place.frameworkOperator != ContextId::None) add("by ", trace.frame(place.frameworkOperator).name);
+    const std::string_view module = place.module != ContextId::None ? trace.frame(place.module).name : place.part;
+    add("in ", module.empty() ? rangeOfAllocation(trace, attribution, allocation) : std::string(module));
+    return text;
 }
 
 TablePtr withOrigins(TracePtr trace, TablePtr allocations) {

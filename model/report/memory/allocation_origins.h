@@ -17,8 +17,10 @@ std::optional<EventRef> workAfterAllocation(const Trace& trace, const EventRef& 
 /// The innermost range around the call that allocated it, with "#" for a step's number. Empty for none.
 std::string rangeOfAllocation(const Trace& trace, const Attribution& attribution, const EventRef& allocation);
 
-/// A table whose rows are allocations, with the column `origin` added: "train.py:41, in encoder.mlp", or else
-/// "before gemm, in forward". A column `name` becomes secondary.
+/// "at train.py:41, in encoder.mlp", or else "before gemm, in forward". Empty where the trace does not say.
+std::string originOfAllocation(const Trace& trace, const Attribution& attribution, const EventRef& allocation);
+
+/// A table whose rows are allocations, with that as the column `origin`. A column `name` becomes secondary.
 TablePtr withOrigins(TracePtr trace, TablePtr allocations);
 
 }  // namespace kt

@@ -15,6 +15,7 @@
 #include "tests/gui/driver.h"
 #include "tests/support/paths.h"
 #include "tests/support/simulated_program.h"
+#include "tests/support/trace_maker.h"
 
 namespace kt::test {
 namespace {
@@ -165,6 +166,33 @@ TEST_F(AnalysisViewTest, FollowsTheSelectionAndLetsGoOfAClosedTrace) {
     context.setTrace(nullptr);
     EXPECT_THAT(visibleText(&view), HasSubstr("Nothing to analyse"));
     EXPECT_TRUE(waitUntil([&] { return trace.expired(); }));
+}
+
+TEST_F(AnalysisViewTest, AGrowingTraceWaitsForTheAnalysisOfASpan) {
+    TraceMaker make;
+    make.kernel("gemm", 0, ms);
+    context.setTrace(make.sink().snapshot());
+    settle();
+    const std::weak_ptr<const Trace> first = context.trace();
+    context.selectSpan(TimeSpan{0, ms});
+    make.kernel("gemm", 2 * ms, 3 * ms);
+    context.growTrace(make.sink().snapshot());
+
+    // A job that was started again would never deliver that of the first snapshot.
+    std::vector<bool> wasFirst;
+    auto* analyser = view.findChild<gui::Analyser*>();
+    ASSERT_TRUE(analyser);
+    QObject::connect(analyser, &gui::Analyser::finished,
+                     [&] { wasFirst.push_back(analyser->analysis()->graph->trace == first.lock()); });
+    ASSERT_TRUE(waitUntil([&] { return !wasFirst.empty() && !wasFirst.back(); }));
+    EXPECT_THAT(wasFirst, testing::ElementsAre(true, false));
+}
+
+TEST_F(AnalysisViewTest, TheListTurnsToAFindingThatIsShownFromElsewhere) {
+    const Finding& other = context.analysis()->findings.main.back();
+    context.showFinding({context.analysis(), &other});
+    EXPECT_EQ(named<QTreeWidget>(&view, "Findings")->currentItem()->text(0).toStdString(), other.title);
+    EXPECT_NE(&other, &context.analysis()->findings.main.front());
 }
 
 }  // namespace

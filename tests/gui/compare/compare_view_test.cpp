@@ -97,6 +97,7 @@ TEST_F(CompareViewTest, ASpanOnEitherTimelineNarrowsThatRun) {
     EXPECT_THAT(test::visibleText(&view), testing::HasSubstr("GPU busy\n120.0 us → 340.0 us"));
     EXPECT_THAT(test::columnText(named<TableView>(&view)->grid(), "After"),
                 testing::ElementsAre("300.0 us", "40.00 us"));
+    EXPECT_EQ(named(&view, "Totals")->accessibleDescription(), "Change +220.0 us, Before 120.0 us, After 340.0 us");
 }
 
 using CompareJourney = test::Workbench;

@@ -52,6 +52,7 @@ TEST_F(CpuViewTest, TreesFollowTheSelectedSpan) {
     context.selectSpan(TimeSpan{1900, 2100});
     settle();
     EXPECT_EQ(columnText(tree, "Self"), QStringList{"10"});
+    EXPECT_EQ(named(&view, "Totals")->accessibleDescription(), "Total % 100.0%, Total 10, Self % 100.0%, Self 10");
 }
 
 TEST_F(CpuViewTest, SaysWhyItIsEmpty) {

@@ -6,6 +6,7 @@
 #include <QMimeData>
 #include <QPlainTextEdit>
 #include <QPushButton>
+#include <QScopeGuard>
 #include <QTest>
 #include <QTreeWidget>
 #include <filesystem>
@@ -18,6 +19,8 @@
 #include "gui/shell/view_pane.h"
 #include "gui/timeline/timeline.h"
 #include "gui/timeline/timeline_view.h"
+#include "gui/timeline/viewport.h"
+#include "model/analysis/analysis.h"
 #include "model/schema/notices.h"
 #include "model/session/run_files.h"
 #include "tests/gui/workbench.h"
@@ -70,6 +73,22 @@ protected:
         for (const gui::Row& row : layout.rows())
             if (timeline().rowChoices().pinned.contains(row.key)) titles << QString::fromStdString(row.title);
         return titles;
+    }
+    /// With whether each is folded.
+    std::vector<std::pair<std::string, bool>> shownRows() const {
+        const gui::RowLayout& layout = timeline().findChild<gui::Timeline*>()->layout();
+        std::vector<std::pair<std::string, bool>> rows;
+        for (const gui::PlacedRow& place : layout.shown())
+            rows.emplace_back(layout.rows()[place.row].title, place.folded);
+        return rows;
+    }
+    /// Packs the session, and opens the pack as someone who has nothing else, in a larger window.
+    void handOver() {
+        saveAs({"File", "Pack for a Colleague…"}, folder.file("sent.ktpack"));
+        closeTab();
+        fs::remove_all(gui::draftFolder().toStdString());
+        window.resize(1900, 1400);
+        open(folder.file("sent.ktpack"));
     }
     /// Adds a draft that runs the scripted program on the stand-in for CUDA.
     void addScripted(const std::vector<std::string>& steps) {
@@ -132,6 +151,53 @@ TEST_F(HandoffJourney, AColleagueSeesWhatTheSenderSaw) {
     closeTab();
     open(inbox.file("job.ktpack"));
     EXPECT_EQ(document().session().runs.at(0).note, "It waits for data.");
+}
+
+TEST_F(HandoffJourney, APackKeepsTheFindingAndTheFolding) {
+    open(sourcePath("tests/data/models/ddp.ktrace"));
+    clickCell(named<QTreeWidget>(&window, "Findings"), 1);
+    const Finding sent = *context().finding();
+    const TimeSpan zoom = gui::zoomed(timeline().visibleSpan(), 0.5, 0.5);
+    timeline().setVisibleSpan(zoom);
+    timeline().findChild<gui::Timeline*>()->changeLayout([](gui::RowLayout& layout) {
+        for (std::size_t row = 0; row < layout.rows().size(); ++row)
+            if (!layout.rows()[row].isMain && layout.rows()[row].foldable()) layout.setFolded(row, row % 3 == 0);
+    });
+    const auto rows = shownRows();
+
+    handOver();
+    ASSERT_TRUE(context().finding());
+    EXPECT_EQ(context().finding()->title, sent.title);
+    EXPECT_EQ(context().finding()->span, sent.span);
+    EXPECT_EQ(named<QTreeWidget>(&window, "Findings")->currentItem()->text(0).toStdString(), sent.title);
+    EXPECT_EQ(timeline().visibleSpan(), zoom);
+    EXPECT_EQ(shownRows(), rows);
+}
+
+TEST_F(HandoffJourney, APackKeepsAFindingOfTheSelectedSpan) {
+    open(sourcePath("tests/data/models/resnet.ktrace"));
+    const std::vector<TimeSpan> steps = context().analysis()->steps->spans;
+    context().selectSpan(TimeSpan{steps[6].startNs, steps[7].endNs});
+    showView("analysis");
+    clickCell(named<QTreeWidget>(&window, "Findings"), 0);
+    const Finding sent = *context().finding();
+    ASSERT_NE(sent.span, context().analysis()->findings.main.front().span);
+
+    handOver();
+    ASSERT_TRUE(context().finding());
+    EXPECT_EQ(context().finding()->title, sent.title);
+    EXPECT_EQ(context().finding()->span, sent.span);
+}
+
+TEST_F(HandoffJourney, ExportsTheEventsAsParquet) {
+    const QByteArray path = qgetenv("PATH");
+    const auto restorePath = qScopeGuard([&] { qputenv("PATH", path); });
+    qputenv("PATH", QByteArray::fromStdString(buildPath("bin").string()) + ':' + path);
+    open(tour);
+    saveAs({"File", "Export…"}, folder.file("events.parquet"));
+    ASSERT_THAT(visibleText(&window), HasSubstr("Saved "));
+    EXPECT_THAT(readFile(folder.file("events.parquet")),
+                testing::AllOf(testing::StartsWith("PAR1"), HasSubstr("duration_ns"), testing::EndsWith("PAR1")));
 }
 
 TEST_F(HandoffJourney, TheZoomAndTheViewComeBack) {
@@ -213,6 +279,7 @@ TEST_F(HandoffJourney, WatchesAServerAndKeepsItsLastSecondsWithOneClick) {
     EXPECT_THAT(visibleText(&window), testing::ContainsRegex("GPU busy [0-9.]+%"));
     EXPECT_THAT(columnText(named<QTreeWidget>(&window, "Top kernels"), "Top kernels"),
                 testing::UnorderedElementsAre("spin_kernel", "step_kernel"));
+    EXPECT_THAT(named(&window, "Totals")->accessibleDescription().toStdString(), HasSubstr("Share 100.0%"));
     expectSoundWidgets(&window);
 
     QTest::mouseClick(named<QPushButton>(&window, "Keep the Last 2s"), Qt::LeftButton);
@@ -263,6 +330,10 @@ TEST_F(HandoffJourney, NoticesNameControlsThatAreThere) {
     record();
     showView("notices");
     EXPECT_THAT(column("Message").join('\n').toStdString(), HasSubstr("use “Start paused” in Session Settings."));
+    showView("console");
+    EXPECT_THAT(
+        named<QPlainTextEdit>(&window, "Console")->toPlainText().toStdString(),
+        testing::AllOf(HasSubstr("use “Start paused” in Session Settings."), testing::Not(HasSubstr("--start"))));
 }
 
 }  // namespace

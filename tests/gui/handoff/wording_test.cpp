@@ -33,8 +33,7 @@ QStringList stringsOf(const QString& path) {
 // reason.
 TEST(Wording, NoMessageThatCanReachTheWindowNamesAFlag) {
     const QRegularExpression forTerminalsOnly(
-        "/(text_output|exit_report|status_stream|tool_output|launch_options|application|remote/remote|debug/"
-        "debug)\\.cpp$");
+        "/(text_output|status_stream|launch_options|application|debug/debug)\\.cpp$");
     const QRegularExpression excused(QStringList{
         // Flags of other programs.
         "--(cap-add|gpus all|pause\"|gres=|default-stream|output-format|separateProfileRun)", "which --csv gives",
@@ -42,17 +41,16 @@ TEST(Wording, NoMessageThatCanReachTheWindowNamesAFlag) {
         // The debugger starts the program through this flag.
         ".*--become.*",
         // The window never asks for these, and offers only valid choices.
-        "--strict", "^--(column: |time-unit is|size-unit is|decimal-mark is|separator cannot)",
+        "--strict", "^--(column: |time-unit is|size-unit is|decimal-mark is|separator cannot)", "^--log-file and",
+        "convert it afterwards with kerneltrail export",
         // The window shows only the summary of `doctor`.
         "^`kerneltrail check[^`]*`$", "start kerneltrail through",
-        // Whole commands for repairs that only a shell can do.
-        "run: kerneltrail export - ",
         // The window's own, about the program beside it.
         "Cannot start kerneltrail"}
                                          .join('|'));
     const QRegularExpression flag("(?<![\\w-])--[a-z]|kerneltrail [a-z]");
     int reworded = 0;
-    for (const char* top : {"model", "collector", "gui"}) {
+    for (const char* top : {"model", "collector", "query", "gui"}) {
         for (QDirIterator files(sourcePath(top).c_str(), {"*.cpp", "*.h"}, QDir::Files, QDirIterator::Subdirectories);
              files.hasNext();) {
             const QString path = files.next();
@@ -95,6 +93,12 @@ TEST(SaveNames, ASuffixComesOnce) {
     EXPECT_EQ(gui::withSuffix("run.json.json", "json", filters), "run.json");
     EXPECT_EQ(gui::withSuffix("run.gz", "json.gz", filters), "run.json.gz");
     EXPECT_EQ(gui::withoutRepeatedSuffix("/a/run.json.gz.json.gz", filters), "/a/run.json.gz");
+}
+
+TEST(Wording, ATimeStaysWithItsUnitAndALongNameMayBreak) {
+    EXPECT_EQ(gui::wrappable("3.121 s from 8 steps"), "3.121\u00a0s from 8 steps");
+    EXPECT_EQ(gui::wrappable("aten::mm in enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"),
+              "aten::mm in enumerate(\u200bDataLoader)#\u200b_SingleProcessDataLoaderIter.__next__");
 }
 
 }  // namespace

@@ -4,10 +4,12 @@
 #include <gmock/gmock.h>
 
 #include "gui/tables/report_view.h"
+#include "gui/tables/table_output.h"
 #include "gui/tables/totals_row.h"
 #include "model/report/trace_info.h"
 #include "tests/gui/driver.h"
 #include "tests/gui/workbench.h"
+#include "tests/support/event_list.h"
 #include "tests/support/trace_generator.h"
 #include "tests/support/trace_maker.h"
 
@@ -102,6 +104,44 @@ TEST_F(StatusBar, CountsWhatTheSelectedSpanHolds) {
     EXPECT_THAT(visibleText(&window), HasSubstr("300 ns selected   ·   GPU busy 25.0%   ·   3 kernels"));
     context().selectSpan(std::nullopt);
     EXPECT_THAT(visibleText(&window), HasSubstr("10 kernels"));
+}
+
+TEST_F(TotalsTest, AllEventsSumOnlyWhatAddsUp) {
+    make.range("step", 0, 5000);
+    make.range("inner step", 0, 4000);
+    make.kernel("gemm", 100, 600, make.call("cudaLaunchKernel", 10, 30));
+    make.copy(CopyDirection::HostToDevice, 4096, 700, 800, make.call("cudaMemcpyAsync", 40, 90, {}, {.bytes = 4096}));
+    make.allocate(0x1000, 1024, 900);
+    make.allocate(0x2000, 2048, 950);
+    show("events", gui::RowMeaning::Events);
+    const auto titleFor = [this](const QString& filter) {
+        typeInto(named<QLineEdit>(view.get()), filter);
+        return view->grid()->totals()->text(view->grid()->tableModel().mainColumn());
+    };
+    EXPECT_EQ(totals(), "Duration 600 ns, Size 4 KiB");
+    EXPECT_EQ(titleFor("m"), "Total of GPU work");
+    EXPECT_EQ(titleFor("cuda"), "Total of API calls");
+    EXPECT_EQ(totals(), "Duration 70 ns");
+    EXPECT_EQ(titleFor("Allocation"), "Total of allocations");
+    EXPECT_EQ(totals(), "Size 3 KiB");
+    EXPECT_THAT(titleFor("step").toStdString(), HasSubstr("No total"));
+    EXPECT_EQ(totals(), "");
+}
+
+TEST_F(TotalsTest, AllocationsAreNamedByTheirCodeButExportedAsTheyWere) {
+    context.setTrace(openFiles({sourcePath("tests/data/models/oom.ktrace")}));
+    show("events", gui::RowMeaning::Events);
+    typeInto(named<QLineEdit>(view.get()), "at models.py:106");
+    const QStringList names = columnText(view->grid(), "Name");
+    for (const char* start : {"Allocation at models.py:106", "Tensor at models.py:106, by aten::"})
+        EXPECT_FALSE(names.filter(start).isEmpty()) << start;
+    EXPECT_EQ(names.filter("at models.py:106"), names);
+
+    const ScratchFolder folder;
+    Progress progress;
+    ASSERT_TRUE(gui::saveRows(view->rows(), folder.file("events.csv").c_str(), progress));
+    EXPECT_THAT(readFile(folder.file("events.csv")),
+                testing::AllOf(HasSubstr(",Allocation,Allocation,"), testing::Not(HasSubstr("models.py"))));
 }
 
 }  // namespace
