@@ -66,3 +66,41 @@ fetch_cuda_headers() {
         mv "$folder.part/nvidia/cu13" "$folder" &&
         rm -rf "$folder.part"
 }
+
+# private_apt FOLDER TYPE SUITE ARGUMENT...: runs apt-get in FOLDER, with lists of its own from this machine's mirror of
+# Debian. TYPE is "deb-src", or "deb [arch=...]". It needs no root, and leaves the machine's own lists alone.
+private_apt() (
+    mkdir -p "$1/lists/partial" && cd "$1" || return
+    # shellcheck disable=SC2016 # These are apt's variables.
+    mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' |
+        awk -v suite="$(debian_suite)" '$2 == suite { print $1; exit }')
+    [[ -n $mirror ]] || die "apt knows no mirror of Debian"
+    echo "$2 $mirror $3 main" >sources.list
+    apt=(apt-get -qq -o "Dir::Etc::SourceList=$PWD/sources.list" -o Dir::Etc::SourceParts=/dev/null
+        -o "Dir::State::Lists=$PWD/lists" -o Dir::State::status=/dev/null -o "Dir::Cache=$PWD"
+        -o Dir::Etc::Trusted=/usr/share/keyrings/debian-archive-keyring.gpg -o "APT::Sandbox::User=$(id -un)")
+    # Lists go stale, as a mirror drops the files of replaced versions.
+    "${apt[@]}" update --error-on=any && "${apt[@]}" "${@:4}"
+) >&2 </dev/null
+
+debian_suite() {
+    sed -n 's/^VERSION_CODENAME=//p' /etc/os-release
+}
+
+# fetch_debian_sources FOLDER PACKAGE...: unpacks each source package, with Debian's patches, into FOLDER/NAME unless it
+# is there. PACKAGE is NAME, for this machine's release of Debian, or NAME/SUITE. apt checks the signatures.
+fetch_debian_sources() {
+    local folder=$1 package name suite lists
+    for package in "${@:2}"; do
+        name=${package%/*}
+        [[ ! -d $folder/$name ]] || continue
+        if [[ $package == */* ]]; then suite=${package#*/}; else suite=$(debian_suite); fi
+        lists=$folder/.apt-$suite
+        say "Fetching Debian's source of $package"
+        rm -rf "$folder/$name.part" "$lists/$name"_*
+        private_apt "$lists" deb-src "$suite" source --download-only --only-source "$name" &&
+            dpkg-source -q --no-check --no-copy --extract "$lists/$name"_*.dsc "$folder/$name.part" >&2 &&
+            mv "$folder/$name.part" "$folder/$name" &&
+            rm "$lists/$name"_* || return
+    done
+}
