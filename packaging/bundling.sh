@@ -11,6 +11,17 @@ trap 'rm -rf "$stage"' EXIT
 umask 022
 mkdir -p "$root/dist"
 
+# choose_architecture [ARCH]: sets $arch, by default to this machine's, and the $suffix of its bundle and build folder.
+# shellcheck disable=SC2034 # The scripts that source this file use $suffix.
+choose_architecture() {
+    arch=${1:-$(uname -m)}
+    case $arch in
+    x86_64) suffix= ;;
+    aarch64) suffix=-aarch64 ;;
+    *) die "the architecture must be x86_64 or aarch64, not $arch" ;;
+    esac
+}
+
 # install_build BUILD PREFIX
 install_build() {
     cmake --install "$1" --prefix "$2" --strip >/dev/null
@@ -26,9 +37,11 @@ libraries_of() {
         grep -vE '/(ld-[^/]*|lib(c|m|dl|rt|pthread|resolv))\.so[^/]*$'
 }
 
-# Puts the headless bundle under PREFIX, for `record --host` to send to other machines.
+# Puts the headless bundle under PREFIX, for `record --host` to send to other machines. Arm's goes along if it has
+# been made.
 carry_headless_bundle() {
-    local name=kerneltrail-headless-$version.tar.gz
+    local name=kerneltrail-headless-$version.tar.gz arm=$root/dist/kerneltrail-headless-$version-aarch64.tar.gz
+    [[ ! -f $arm ]] || install -D -m 644 -t "$1/share/kerneltrail" "$arm"
     if [[ -n ${KERNELTRAIL_BUNDLE:-} ]]; then
         install -D -m 644 "$KERNELTRAIL_BUNDLE" "$1/share/kerneltrail/$name"
     elif conda_program >/dev/null; then
@@ -67,9 +80,10 @@ pack() {
     deliver "$stage/$1.$2"
 }
 
-# unpack_bundle SCRIPT ARCHIVE [--reuse]: unpacks dist/ARCHIVE into $stage/bundle. Unless reused, SCRIPT makes it.
+# unpack_bundle SCRIPT ARCHIVE [--reuse|"" [ARGUMENT...]]: unpacks dist/ARCHIVE into $stage/bundle. Unless it is reused,
+# SCRIPT makes it with those arguments.
 unpack_bundle() {
-    [[ ${3:-} == --reuse && -f $root/dist/$2 ]] || "$root/packaging/$1"
+    [[ ${3:-} == --reuse && -f $root/dist/$2 ]] || "$root/packaging/$1" "${@:4}"
     mkdir "$stage/bundle"
     tar --extract --strip-components 1 -f "$root/dist/$2" -C "$stage/bundle"
     # pip installs the Python package and its runner in its own way.
