@@ -16,6 +16,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     # GCC 12 reports these inside std::string and std::optional when it inlines them (GCC bugs 105329, 80635).
     add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+    # As on x86-64, where the readers are fuzzed: char is signed, and no product is fused with a sum.
+    add_compile_options(-fsigned-char -ffp-contract=off $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)
+endif()
 if(KERNELTRAIL_WERROR)
     add_compile_options(-Werror)
 endif()
