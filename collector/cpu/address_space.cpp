@@ -1,8 +1,11 @@
 #include "collector/cpu/address_space.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include <elfutils/libdwfl.h>
+
+#include "collector/wire/code_address.h"
 
 namespace kt::perf {
 namespace {
@@ -24,11 +27,17 @@ struct AddressSpace::Walk {
         const std::uint64_t offset = address - sample.registers[stackPointer];
         if (offset < sample.stack.size() && sample.stack.size() - offset >= sizeof *value) {
             std::memcpy(value, &sample.stack[offset], sizeof *value);
+            *value = wire::withoutSignature(*value);  // Only addresses matter to the walk.
             return true;
         }
         // Farther than any stack reaches, it is a wrong guess at a frame pointer.
         cut |= sample.stackCut && offset < (std::uint64_t{64} << 20);
         return false;
+    }
+
+    void takeRegisters(Dwfl_Frame* frame) {
+        for (unsigned number = 0; number + 1 < registers.size(); ++number)
+            dwfl_frame_reg(frame, number, &registers[number]);
     }
 };
 
@@ -111,24 +120,33 @@ bool AddressSpace::attach() {
     return m_session != nullptr;
 }
 
-// Python's stubs have no unwind table, and the interpreter seldom keeps frame pointers. On x86-64 a stub holds one word
-// below its return address: padding, or in later versions the saved frame pointer.
-bool AddressSpace::leavePythonTrampoline([[maybe_unused]] Dwfl_Frame* frame) {
 #if defined(__x86_64__)
+// Python's stubs have no unwind table, and the interpreter seldom keeps frame pointers. A stub holds one word below its
+// return address: padding, or in later versions the saved frame pointer.
+bool AddressSpace::leaveGeneratedCode(Dwfl_Frame* frame, std::string_view function, bool innermost) {
+    if (innermost || !function.starts_with("py::")) return false;
     Registers& registers = m_walk->registers;
-    for (unsigned number = 0; number + 1 < registers.size(); ++number)
-        dwfl_frame_reg(frame, number, &registers[number]);
+    m_walk->takeRegisters(frame);
     const std::uint64_t stack = registers[stackPointer];
     if (!m_walk->read(stack + 8, &registers.back())) return true;
     if (registers[framePointer] == stack) m_walk->read(stack, &registers[framePointer]);
     registers[stackPointer] += 16;
-    --registers.back();  // Into the call, as libdw does for every frame but the first.
     m_walk->resume = true;
     return true;
-#else
-    return false;
-#endif
 }
+#else
+// Python's stubs and Java's methods keep a frame record at the top of their frames. libdw would take the link register
+// for their return address, though any call that they have made has overwritten it.
+bool AddressSpace::leaveGeneratedCode(Dwfl_Frame* frame, std::string_view /*function*/, bool /*innermost*/) {
+    Registers& registers = m_walk->registers;
+    m_walk->takeRegisters(frame);
+    const std::uint64_t record = registers[framePointer];
+    m_walk->resume = record >= registers[stackPointer] && m_walk->read(record, &registers[framePointer]) &&
+                     m_walk->read(record + 8, &registers.back());
+    registers[stackPointer] = record + 16;
+    return true;
+}
+#endif
 
 bool AddressSpace::visit(Dwfl_Frame* frame) {
     Dwarf_Addr address = 0;
@@ -155,11 +173,12 @@ bool AddressSpace::visit(Dwfl_Frame* frame) {
         m_walk->cut = true;
         return false;
     }
-    return activation || !function.starts_with("py::") || !leavePythonTrampoline(frame);
+    return region->binary != nullptr || !leaveGeneratedCode(frame, function, activation);
 }
 
 std::vector<Frame> AddressSpace::unwind(const Sample& sample) {
     Walk walk{.sample = sample, .registers = sample.registers};
+    std::ranges::transform(walk.registers, walk.registers.begin(), wire::withoutSignature);
     if (sample.inKernel) walk.frames.push_back({"[kernel]"});
     m_walk = &walk;
     if (m_session || attach()) {
@@ -167,6 +186,8 @@ std::vector<Frame> AddressSpace::unwind(const Sample& sample) {
             return static_cast<AddressSpace*>(self)->visit(frame) ? DWARF_CB_OK : DWARF_CB_ABORT;
         };
         do {
+            // Into the call, as libdw does for every frame but the first.
+            if (walk.depth > 0) --walk.registers.back();
             if (Region* region = regionAt(walk.registers.back())) report(*region);
             dwfl_getthread_frames(m_session.get(), anyThread, visitFrame, this);
         } while (std::exchange(walk.resume, false));

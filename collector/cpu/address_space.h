@@ -53,7 +53,8 @@ private:
     bool attach();
     void report(Region& region);
     bool visit(Dwfl_Frame* frame);
-    bool leavePythonTrampoline(Dwfl_Frame* frame);
+    /// False where libdw can find the caller. Else it ends this part of the walk, and has the next begin there.
+    bool leaveGeneratedCode(Dwfl_Frame* frame, std::string_view function, bool innermost);
 
     Binaries& m_binaries;
     PerfMap m_perfMap;

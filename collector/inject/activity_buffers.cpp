@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "collector/inject/activity_records.h"
+#include "collector/inject/thread_barrier.h"
 
 namespace kt::inject {
 namespace {
@@ -121,21 +122,32 @@ void ActivityBuffers::scan() {
 }
 
 // CUPTI's iterator stops at the first record that is incomplete, or not begun.
-void ActivityBuffers::scan(Buffer& buffer) {
+std::vector<CUpti_Activity*> ActivityBuffers::wholeRecords(Buffer& buffer) {
+    std::vector<CUpti_Activity*> records;
     CUpti_Activity* record = buffer.lastPassed;
     while (m_cuda.nextRecord(buffer.data, bufferBytes, &record) == CUPTI_SUCCESS) {
         const std::optional<GpuWork> work = gpuWorkOf(*record);
-        if (work && work->timing.endNs == 0) return;
+        if (work && work->timing.endNs == 0) break;
         if (!work && record != buffer.heldBack) {
             // Nothing in such a record says that it is written to its end, but a successor or a whole turn does.
             CUpti_Activity* next = record;
             if (m_cuda.nextRecord(buffer.data, bufferBytes, &next) != CUPTI_SUCCESS) {
                 buffer.heldBack = record;
-                return;
+                break;
             }
         }
+        records.push_back(record);
+    }
+    return records;
+}
+
+void ActivityBuffers::scan(Buffer& buffer) {
+    const std::vector<CUpti_Activity*> records = wholeRecords(buffer);
+    // CUPTI does not expect a reader yet, so the sign that a record is whole may have overtaken its fields.
+    if (!records.empty()) fenceAllThreads();
+    for (CUpti_Activity* record : records) {
         pass(buffer, *record);
-        buffer.passedTimes += timeChecksum(work);
+        buffer.passedTimes += timeChecksum(gpuWorkOf(*record));
         buffer.lastPassed = record;
     }
 }

@@ -50,6 +50,8 @@ private:
     std::vector<Buffer*> lentBuffers();
     void sampleClocks();
     void decodeAndRecycle(const Buffer& buffer);
+    /// Those that have not been passed on.
+    std::vector<CUpti_Activity*> wholeRecords(Buffer& buffer);
     void scan(Buffer& buffer);
     void pass(const Buffer& buffer, const CUpti_Activity& record);
     /// Where the first record lies, or will lie, that has not been passed on as complete.

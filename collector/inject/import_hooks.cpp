@@ -17,6 +17,7 @@
 
 #include "collector/inject/cuda_functions.h"
 #include "collector/inject/guard.h"
+#include "collector/inject/thread_barrier.h"
 
 namespace kt::inject {
 namespace {
@@ -156,6 +157,7 @@ void installImportHooks(void (*beforeLeaving)(), void (*onSecondSubscriber)(std:
     leaving = beforeLeaving;
     secondSubscriber = onSecondSubscriber;
     realSubscribe = KT_FIND(cupti, cuptiSubscribe);
+    fenceAllThreads();  // A thread that jumps to a hook must see all that the hook needs.
     // Listed first and opened afterwards: dlopen within the listing would take the loader's locks in the wrong order.
     for (const auto& [name, object] : loadedObjects()) {
         // Opening it waits for another thread that may still be relocating it, and keeps it from being unloaded.
@@ -171,6 +173,7 @@ void installImportHooks(void (*beforeLeaving)(), void (*onSecondSubscriber)(std:
 
 void redirectImport(void* handle, std::string_view name, void* replacement) {
     const auto replace = [&](std::string_view imported) { return imported == name ? replacement : nullptr; };
+    fenceAllThreads();
     for (const auto& [path, object] : loadedObjects()) {
         if (!standsFor(handle, object)) continue;
         object.redirectImports(DT_JMPREL, DT_PLTRELSZ, replace);

@@ -11,6 +11,7 @@
 
 #include "model/base/child_process.h"
 #include "model/base/files.h"
+#include "model/base/text.h"
 #include "model/base/version.h"
 
 namespace kt::remote {
@@ -19,6 +20,11 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* collectorPath = "lib/kerneltrail/libkerneltrail-collector.so";
+#if defined(__aarch64__)
+constexpr std::string_view ownProcessor = "aarch64";
+#else
+constexpr std::string_view ownProcessor = "x86_64";
+#endif
 
 fs::path installation() {
     return ownProgram().parent_path().parent_path();
@@ -67,11 +73,20 @@ std::string idOf(const std::string& content) {
 
 }  // namespace
 
-Result<Bundle> findBundle() {
+Result<Bundle> findBundle(std::string_view processor) {
     Bundle bundle{.archive = environmentValue("KERNELTRAIL_BUNDLE")};
-    const fs::path carried =
-        installation() / fmt::format("share/kerneltrail/kerneltrail-headless-{}.tar.gz", version());
+    if (bundle.archive.empty() && processor != "x86_64" && processor != "aarch64")
+        return fail(fmt::format("the other machine's processor is {}, but KernelTrail runs on x86_64 and aarch64",
+                                printable(processor)));
+    const std::string name =
+        fmt::format("kerneltrail-headless-{}{}.tar.gz", version(), processor == "aarch64" ? "-aarch64" : "");
+    const fs::path carried = installation() / "share/kerneltrail" / name;
     if (bundle.archive.empty() && fs::exists(carried)) bundle.archive = carried;
+    if (bundle.archive.empty() && processor != ownProcessor)
+        return fail(
+            fmt::format("the other machine's processor is {0}, and this installation has no programs for it: "
+                        "set KERNELTRAIL_BUNDLE to {1}, which `packaging/headless {0}` makes",
+                        processor, name));
     if (bundle.archive.empty()) {
         bundle.id =
             idOf(readWholeFile(ownProgram()).value_or("") + readWholeFile(installation() / collectorPath).value_or(""));

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 
 #include "model/base/result.h"
 
@@ -15,7 +16,8 @@ struct Bundle {
 };
 
 /// $KERNELTRAIL_BUNDLE, or the headless bundle in this installation, or else this installation itself.
-Result<Bundle> findBundle();
+/// `processor` is what `uname -m` says on the other machine.
+Result<Bundle> findBundle(std::string_view processor);
 
 /// The bytes of a .tar.gz with one top folder.
 Result<std::string> packBundle(const Bundle& bundle);

@@ -16,6 +16,7 @@
 namespace kt::remote {
 namespace {
 
+constexpr std::string_view processorTold = "kerneltrail-processor ";
 constexpr std::string_view bundleWanted = "kerneltrail-bundle-wanted";
 constexpr int sshFailure = 255;
 
@@ -31,16 +32,18 @@ bool isHostName(std::string_view host) {
 }
 
 /// The only text that the remote login shell sees. It holds nothing of the user's, and as one quoted line with no
-/// backslash or exclamation mark it means the same to sh, csh and fish.
-std::string loginCommand(const Bundle& bundle) {
-    return fmt::format(R"(sh -c 'cache="${{XDG_CACHE_HOME:-$HOME/.cache}}/kerneltrail"; bundle="$cache/{}"; echo; )"
+/// backslash or exclamation mark it means the same to sh, csh and fish. It tells its processor, and then reads the
+/// id of the bundle for that.
+std::string loginCommand() {
+    return fmt::format(R"(sh -c 'cache="${{XDG_CACHE_HOME:-$HOME/.cache}}/kerneltrail"; echo; )"
+                       R"(echo "{}$(uname -m)"; read id || exit; bundle="$cache/$id"; )"
                        R"(test -x "$bundle/bin/kerneltrail" || {{ )"
                        R"(mkdir -p "$cache" && part=$(mktemp -d "$cache/part.XXXXXX") || exit; echo {}; read size && )"
                        R"(head -c "$size" >"$part/archive" && mkdir "$part/top" && )"
                        R"(tar -xzof "$part/archive" -C "$part/top" --strip-components 1 && )"
                        R"(mv -T "$part/top" "$bundle" 2>/dev/null; rm -rf "$part"; }}; )"
                        R"(exec "$bundle/bin/kerneltrail" agent --runs "$cache/runs"')",
-                       bundle.id, bundleWanted);
+                       processorTold, bundleWanted);
 }
 
 Status sendBundle(const Link& link, const Bundle& bundle, const std::string& host) {
@@ -60,8 +63,6 @@ Status sendBundle(const Link& link, const Bundle& bundle, const std::string& hos
 Result<std::unique_ptr<Connection>> Connection::open(const std::string& host) {
     if (!isHostName(host))
         return fail(fmt::format("'{}' is not a host: give [USER@]HOST or a name from ~/.ssh/config", printable(host)));
-    const Result<Bundle> bundle = findBundle();
-    if (!bundle) return fail(bundle.error());
     Result<Pipe> up = makePipe();
     Result<Pipe> down = makePipe();
     if (!up || !down) return fail(up ? down.error() : up.error());
@@ -71,7 +72,7 @@ Result<std::unique_ptr<Connection>> Connection::open(const std::string& host) {
         for (const int signal : others) std::signal(signal, SIG_IGN);
     };
     const Result<pid_t> ssh = startChild({.arguments = {"ssh", "-T", "-o", "ServerAliveInterval=15", "-o",
-                                                        "RemoteCommand=none", "--", host, loginCommand(*bundle)},
+                                                        "RemoteCommand=none", "--", host, loginCommand()},
                                           .input = up->reading.get(),
                                           .output = down->writing.get(),
                                           .prepare = ignoreSignals});
@@ -82,20 +83,29 @@ Result<std::unique_ptr<Connection>> Connection::open(const std::string& host) {
     auto connection = std::make_unique<Connection>(*ssh, std::move(down->reading), std::move(up->writing));
 
     Link& link = connection->link();
+    Bundle bundle;
+    std::string processor = "unknown";
     while (link.wait(100)) {
         if (takeSignal() != 0) return cancelled();
         while (const std::optional<std::string> line = link.takeLine()) {
             if (*line == agentGreeting) return connection;
             if (line->starts_with("kerneltrail-agent "))
-                return fail(bundle->archive.string() + " holds another version of KernelTrail than this one");
+                return fail(bundle.archive.string() + " holds another version of KernelTrail than this one");
+            if (line->starts_with(processorTold)) {
+                processor = line->substr(processorTold.size());
+                const Result<Bundle> found = findBundle(processor);
+                if (!found) return fail(found.error());
+                bundle = *found;
+                if (const Status sent = link.sendBytes(bundle.id + '\n'); !sent) return fail(sent.error());
+            }
             if (*line != bundleWanted) continue;
-            if (const Status sent = sendBundle(link, *bundle, host); !sent) return fail(sent.error());
+            if (const Status sent = sendBundle(link, bundle, host); !sent) return fail(sent.error());
         }
     }
     if (connection->close() == sshFailure)
         return fail(fmt::format("cannot log in to {0}: try 'ssh {0}' by itself", host));
-    return fail(fmt::format("KernelTrail does not start on {}: {}", host,
-                            bundle->archive.empty()
+    return fail(fmt::format("KernelTrail does not start on {}, whose processor is {}: {}", host, printable(processor),
+                            bundle.archive.empty()
                                 ? "if its C library is older than ours, set KERNELTRAIL_BUNDLE to the headless bundle"
                                 : "it needs Linux on the bundle's processor, glibc 2.28, tar, and room in ~/.cache"));
 }

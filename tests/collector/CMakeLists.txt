@@ -1,3 +1,9 @@
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+    # As Ubuntu and RHEL build their programs: with signed return addresses, and import tables that are locked.
+    set(hardening -mbranch-protection=standard)
+    add_link_options(LINKER:-z,relro,-z,now)
+endif()
+
 # The stand-ins take the real libraries' names, in a folder that only LD_LIBRARY_PATH leads to.
 add_library(stand_in_driver SHARED stand_in/driver.cpp)
 add_library(stand_in_cupti SHARED stand_in/cupti.cpp stand_in/counters.cpp stand_in/subscription.cpp)
@@ -31,6 +37,9 @@ block(SCOPE_FOR VARIABLES)
     add_executable(lines programs/lines.cpp)
     target_compile_options(lines PRIVATE -g)
     target_link_libraries(lines PRIVATE script)
+    foreach(program stand_in_driver stand_in_cupti script scripted lines)
+        target_compile_options(${program} PRIVATE ${hardening})
+    endforeach()
     foreach(file pool.py lines.py tensors.py torch_lines.py lines.cpp)
         configure_file(programs/${file} ${programs}/${file} COPYONLY)
     endforeach()
@@ -68,7 +77,7 @@ endblock()
 
 add_executable(cpu_split ../workloads/cpu_split.cpp)
 set_target_properties(cpu_split PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/workloads)
-target_compile_options(cpu_split PRIVATE -O2 -fomit-frame-pointer)
+target_compile_options(cpu_split PRIVATE -O2 -fomit-frame-pointer ${hardening})
 target_link_libraries(cpu_split PRIVATE Threads::Threads)
 add_dependencies(recorded_programs cpu_split)
 
@@ -80,5 +89,6 @@ add_dependencies(recording_suite recorded_programs)
 
 kerneltrail_add_tests(collector_tests LABEL collector FOLDERS local counters cpu debug
     LIBRARIES recording_suite cuda_headers GTest::gmock_main)
-target_sources(collector_tests PRIVATE ${PROJECT_SOURCE_DIR}/collector/inject/call_arguments.cpp)
+target_sources(collector_tests PRIVATE ${PROJECT_SOURCE_DIR}/collector/inject/call_arguments.cpp
+    ${PROJECT_SOURCE_DIR}/collector/inject/context/native_stack.cpp)
 add_dependencies(collector_tests driver_bound_cupti)

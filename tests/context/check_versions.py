@@ -35,7 +35,7 @@ def interpreter(folder: Path, version: str, name: str = "") -> Path:
 
 def compile_checks(source: str, *flags: str) -> None:
     run(
-        "c++",
+        os.environ.get("CXX", "c++"),
         "-std=c++20",
         "-fsyntax-only",
         "-w",

@@ -4,6 +4,7 @@ The sources are searched for the structures, fields and constants that they name
 and offsets come from the compiler.
 """
 
+import os
 import re
 import subprocess
 from collections.abc import Iterable
@@ -60,7 +61,7 @@ class Headers:
         self.structures = structures(re.sub(r"(?m)^#.*", "", text))
 
     def _compile(self, source: str, *mode: str) -> str:
-        command = ["c++", "-std=c++20", "-w", "-xc++", *mode, *self.flags, "-o", "-", "-"]
+        command = [os.environ.get("CXX", "c++"), "-std=c++20", "-w", "-xc++", *mode, *self.flags, "-o", "-", "-"]
         return subprocess.run(
             command, input=self.includes + source, stdout=subprocess.PIPE, text=True, check=True
         ).stdout

@@ -5,20 +5,19 @@
 //   cpu_split SECONDS stay     does the same, but then says "done" and stays, without a perf map
 //   cpu_split SECONDS heir     does so in a forked child, below generated code that only the parent's perf map lists
 //   cpu_split SECONDS work     does a fixed amount of work instead, and prints the CPU time that it took
-#include <array>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <ctime>
 #include <fstream>
 #include <string>
 #include <thread>
 
 #include <pthread.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "tests/workloads/generated_caller.h"
 
 namespace {
 
@@ -54,12 +53,8 @@ double threadSeconds() {
 }
 
 int throughGeneratedCode(const std::string& mode) {
-    // On x86-64: push %rbp; mov %rsp,%rbp; call *%rdi; pop %rbp; ret
-    constexpr std::array<unsigned char, 8> code{0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3};
-    void* page = mmap(nullptr, code.size(), PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (page == MAP_FAILED) return 1;
-    std::memcpy(page, code.data(), code.size());
-    const auto generated = reinterpret_cast<void (*)(void (*)())>(page);
+    const GeneratedCaller generated = generateCaller();
+    if (!generated) return 1;
     if (mode != "heir") generated(both);
     if (mode == "stay") {
         std::puts("done");
@@ -67,7 +62,7 @@ int throughGeneratedCode(const std::string& mode) {
         return pause();
     }
     const std::string path = "/tmp/perf-" + std::to_string(getpid()) + ".map";
-    std::ofstream(path) << "no entry\n" << page << " 8 void Script.run(int, int)\n";
+    std::ofstream(path) << "no entry\n" << reinterpret_cast<void*>(generated) << " 20 void Script.run(int, int)\n";
     std::printf("%s", path.c_str());
     if (mode == "heir" && fork() == 0) {
         generated(both);

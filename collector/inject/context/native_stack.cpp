@@ -8,6 +8,8 @@
 #include <unistd.h>
 #include <unwind.h>
 
+#include "collector/wire/code_address.h"
+
 namespace kt::inject {
 namespace {
 
@@ -15,8 +17,24 @@ constexpr std::size_t mostNativeFrames = 128;
 
 struct UnwoundFrame {
     std::uintptr_t address;
-    std::uintptr_t slot;  ///< Where a call has left that address.
+    std::uintptr_t stack;  ///< The stack pointer at the call.
+    std::uintptr_t slot;   ///< Where that address is kept meanwhile.
 };
+
+std::uintptr_t returnSlot(_Unwind_Context* context) {
+#if defined(__aarch64__)
+    // Each function saves the link register where it likes. No call of libgcc's tells the place, but its context
+    // begins with those of all registers.
+    constexpr std::size_t linkRegister = 30;
+    return fieldAt<std::uintptr_t>(reinterpret_cast<std::uintptr_t>(context) + (linkRegister * sizeof(void*)));
+#else
+    return _Unwind_GetCFA(context) - sizeof(void*);
+#endif
+}
+
+std::uintptr_t returnAddressIn(std::uintptr_t slot) {
+    return wire::withoutSignature(fieldAt<std::uintptr_t>(slot));
+}
 
 }  // namespace
 
@@ -26,28 +44,29 @@ bool NativeStack::recall(std::uintptr_t start) {
         const auto next = m_nextSlots.find(hash);
         if (next == m_nextSlots.end()) return false;
         if (next->second == 0) return true;
-        m_addresses.push_back(fieldAt<std::uintptr_t>(next->second));
+        m_addresses.push_back(returnAddressIn(next->second));
         hash = mixHash(hash, m_addresses.back());
     }
 }
 
 void NativeStack::unwind(std::uintptr_t start) {
+    ++m_unwindCount;
     std::vector<UnwoundFrame> frames;
     _Unwind_Backtrace(
         [](_Unwind_Context* context, void* data) {
             auto& found = *static_cast<std::vector<UnwoundFrame>*>(data);
             if (const std::uintptr_t address = _Unwind_GetIP(context); address != 0)
-                found.push_back({address, _Unwind_GetCFA(context) - sizeof address});
+                found.push_back({address, _Unwind_GetCFA(context), returnSlot(context)});
             return found.size() < mostNativeFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
         },
         &frames);
-    std::erase_if(frames, [&](const UnwoundFrame& frame) { return frame.slot < start; });
+    std::erase_if(frames, [&](const UnwoundFrame& frame) { return frame.stack <= start; });
     m_addresses.clear();
     for (const UnwoundFrame& frame : frames) m_addresses.push_back(frame.address);
 
     // A signal's frame, for one, keeps its address elsewhere.
     for (const UnwoundFrame& frame : frames)
-        if (fieldAt<std::uintptr_t>(frame.slot) != frame.address) return;
+        if (frame.slot < start || frame.slot >= frame.stack || returnAddressIn(frame.slot) != frame.address) return;
     if (m_nextSlots.size() > wire::mostFrames) m_nextSlots.clear();
     std::uint64_t hash = mixHash(0, start);
     for (const UnwoundFrame& frame : frames) {

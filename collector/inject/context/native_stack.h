@@ -17,6 +17,8 @@ public:
     /// Appends the caller's frames, outermost first.
     void append(std::vector<Step>& steps);
     FrameText describe(const Step& step) const override;
+    /// How many stacks were not known again.
+    std::size_t unwindCount() const { return m_unwindCount; }
 
 private:
     bool recall(std::uintptr_t start);
@@ -25,6 +27,7 @@ private:
     /// By the hash of the frames so far, where the next return address lies; 0 at the stack's end.
     std::unordered_map<std::uint64_t, std::uintptr_t> m_nextSlots;
     std::vector<std::uintptr_t> m_addresses;  ///< Innermost first.
+    std::size_t m_unwindCount = 0;
 };
 
 }  // namespace kt::inject

@@ -54,10 +54,16 @@ struct Scalar {
 
 std::optional<Scalar> scalarOf(std::uint64_t type) {
     using enum Reading;
+#if defined(__aarch64__)
+    constexpr Reading plainChar = Unsigned;  // The program's is, though ours is compiled to be signed.
+#else
+    constexpr Reading plainChar = Signed;
+#endif
 #define TYPE(name) NVTX_PAYLOAD_ENTRY_TYPE_##name
     // clang-format off
     switch (type) {
-    case TYPE(CHAR): case TYPE(INT8): return Scalar{Signed, 1};
+    case TYPE(CHAR): return Scalar{plainChar, 1};
+    case TYPE(INT8): return Scalar{Signed, 1};
     case TYPE(SHORT): case TYPE(INT16): return Scalar{Signed, 2};
     case TYPE(INT): case TYPE(INT32): return Scalar{Signed, 4};
     case TYPE(LONG): case TYPE(LONGLONG): case TYPE(INT64): return Scalar{Signed, 8};

@@ -91,14 +91,10 @@ TEST_F(CpuSampling, FollowsThreadsAndChildrenAndSeesSleep) {
 }
 
 TEST_F(CpuSampling, NamesGeneratedCodeFromAMapWrittenAtExit) {
-#if !defined(__x86_64__)
-    GTEST_SKIP() << "the workload generates x86-64 code";
-#endif
     std::filesystem::remove(record({program, "0.3", "jit"}).out);
     EXPECT_THAT(stacksIn("threeQuarters()"), Contains(ContainsRegex("both..\nvoid Script.run.int, int.\n.*main\n")));
 }
 
-#if defined(__x86_64__)
 TEST_F(CpuSampling, AForkedChildHasTheNamesOfItsParentsGeneratedCode) {
     std::filesystem::remove(record({program, "0.3", "heir"}).out);
     EXPECT_THAT(stacksIn("threeQuarters()"),
@@ -140,7 +136,6 @@ TEST_F(CpuSampling, TheFlightRecordersWindowGetsItsNames) {
     EXPECT_THAT(stacksIn("oneQuarter()"),
                 testing::AllOf(testing::Not(testing::IsEmpty()), testing::Each(HasSubstr("Script.run"))));
 }
-#endif
 
 TEST_F(CpuSampling, KeepsNothingWhilePaused) {
     record({"--start-paused", program, "0.1"});

@@ -15,6 +15,7 @@
 
 #include "collector/remote/spool.h"
 #include "model/base/shell_words.h"
+#include "model/base/version.h"
 #include "model/session/session.h"
 #include "tests/collector/local/ssh_fixture.h"
 
@@ -81,6 +82,31 @@ TEST_F(Ssh, InstallsAnotherVersionBesideTheFirst) {
         EXPECT_THAT(outcome.err, HasSubstr("I am " + version));
         EXPECT_THAT(outcome.err, HasSubstr("does not start on gpu"));
     }
+}
+
+TEST_F(Ssh, SendsOnlyProgramsForTheOtherMachinesProcessor) {
+#if defined(__aarch64__)
+    const std::string other = "x86_64";
+    const std::string name = fmt::format("kerneltrail-headless-{}.tar.gz", version());
+#else
+    const std::string other = "aarch64";
+    const std::string name = fmt::format("kerneltrail-headless-{}-aarch64.tar.gz", version());
+#endif
+    putRemotely("uname", "#!/bin/sh\necho riscv64");
+    EXPECT_THAT(run(recordThere({"true"}), here()).err, HasSubstr("processor is riscv64"));
+    putRemotely("uname", "#!/bin/sh\necho " + other);
+    const Outcome refused = run(recordThere({"true"}), here());
+    EXPECT_NE(refused.status, 0);
+    EXPECT_THAT(refused.err, HasSubstr("set KERNELTRAIL_BUNDLE to " + name));
+    EXPECT_FALSE(fs::exists(server->remotePath(".cache/kerneltrail")));
+
+    for (const char* made : {"top/bin", "installed/bin", "installed/share/kerneltrail"})
+        fs::create_directories(folder.file(made));
+    fs::permissions(folder.write("top/bin/kerneltrail", "#!/bin/sh\necho I am carried >&2"), fs::perms::owner_all);
+    ASSERT_EQ(run({"tar", "-czf", "installed/share/kerneltrail/" + name, "top"}, here()).status, 0);
+    fs::copy_file(buildPath("bin/kerneltrail"), folder.file("installed/bin/kerneltrail"));
+    EXPECT_THAT(run({folder.file("installed/bin/kerneltrail"), "doctor", "--host", "gpu"}, here()).err,
+                HasSubstr("I am carried"));
 }
 
 TEST_F(Ssh, FollowsASessionWithALauncher) {
