@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "model/base/message.h"
+#include "model/base/os/paths.h"
 #include "model/load/open.h"
 
 namespace kt::cli {
@@ -13,7 +14,8 @@ namespace {
 
 /// The name of the one file or folder, or of the folder that holds the first file.
 std::string defaultRunName(const std::vector<std::string>& inputs) {
-    const std::filesystem::path first = std::filesystem::weakly_canonical(std::filesystem::absolute(inputs.front()));
+    std::error_code ignored;
+    const std::filesystem::path first = os::realPath(inputs.front(), ignored);
     if (std::filesystem::is_directory(first)) return first.filename().string();
     return (inputs.size() == 1 ? first.stem() : first.parent_path().filename()).string();
 }

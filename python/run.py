@@ -1,5 +1,8 @@
 """Runs the parts of kerneltrail that are written in Python. The package lies beside this file."""
 
-from kerneltrail._commands import main
+import importlib
+import os
+import sys
 
-main()
+sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))  # Python leaves it out under PYTHONSAFEPATH.
+importlib.import_module("kerneltrail._commands").main()

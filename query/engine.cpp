@@ -18,8 +18,12 @@ Result<std::vector<std::string>> commandOnWindows(const std::string& part) {
     const std::string script = (top / "share/kerneltrail/python/run.py").string();
     if (const auto own = findExecutable("python", (top / "venv/Scripts").string()))
         return std::vector{own->string(), script, part};
-    for (const char* name : {"python", "py"})
-        if (const auto python = findProgram(name)) return std::vector{*python, script, part};
+    // What Windows itself puts on the PATH may only open its Store.
+    const std::optional<std::string> python = findProgram("python");
+    const std::optional<std::string> launcher = findProgram("py");
+    if (launcher && (!python || python->find("WindowsApps") != std::string::npos))
+        return std::vector{*launcher, script, part};
+    if (python) return std::vector{*python, script, part};
     return fail("this needs Python 3.10 or later on the PATH, with DuckDB: py -m pip install duckdb");
 }
 

@@ -77,7 +77,7 @@ Status writeParquetFile(const Source& source, const ParquetOptions& options, Pro
     if (!engine) return fail(engine.error());
     const std::string table = options.table.empty() ? "events" : options.table;
     return (*engine)
-        ->run("parquet", source, {table, fs::absolute(draft->draftPath()).string()}, {}, progress)
+        ->run("parquet", source, {table, os::fullPath(draft->draftPath()).string()}, {}, progress)
         .and_then([&] { return checkOutput(options.path, {options.mayReplace}); })
         .and_then([&] { return draft->commit(); });
 }
@@ -112,7 +112,7 @@ Status exportParquet(const Source& source, const ParquetOptions& options, Progre
 
 Status ParquetFolder::add(const Source& source, Progress& progress) try {
     if (Status usable = checkEvents(source); !usable) return usable;
-    const fs::path top = fs::absolute(m_options.path);
+    const fs::path top = os::fullPath(m_options.path);
     const std::vector<std::string> tables = tablesFor(m_options);
     const std::set<std::string> ranks = rankPartitions(*source.trace);
     const auto partition = [&](const std::string& table, const std::string& rank) {
@@ -138,7 +138,8 @@ Status ParquetFolder::add(const Source& source, Progress& progress) try {
     if (!made) return fail(made.error());
     const TransientPath drafts(*made);
     for (const std::string& table : tables) {
-        const Status written = m_engine->run("partitions", source, {table, (drafts.path() / table).string()}, {}, progress);
+        const Status written =
+            m_engine->run("partitions", source, {table, (drafts.path() / table).string()}, {}, progress);
         if (written) continue;
         m_engine.reset();  // It must not write on while its folder is removed.
         return written;

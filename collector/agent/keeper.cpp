@@ -27,7 +27,7 @@ using Streams = std::array<Stream, 2>;
 
 Result<os::Pipe> makeTerminal() {
     return os::openPseudoTerminal().map(
-        [](os::TerminalEnds ends) { return Pipe{OpenFile(ends.reading), OpenFile(ends.writing)}; });
+        [](os::TerminalEnds ends) { return os::Pipe{OpenFile(ends.reading), OpenFile(ends.writing)}; });
 }
 
 bool isFollowed(const RunFolder& run) {

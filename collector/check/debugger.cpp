@@ -24,7 +24,7 @@ namespace fs = std::filesystem;
 /// Passes on the standard error of the processes that use CUDA, and answers the driver's calls for a debugger in it.
 class ExceptionWatch {
 public:
-    ExceptionWatch(fs::path debugger, Pipe errors) : m_debugger(std::move(debugger)), m_errors(std::move(errors)) {}
+    ExceptionWatch(fs::path debugger, os::Pipe errors) : m_debugger(std::move(debugger)), m_errors(std::move(errors)) {}
 
     /// The pipe's place under /proc.
     std::string address() const { return fmt::format("{}/fd/{}", getpid(), m_errors.writing.get()); }

@@ -146,8 +146,8 @@ void ActivityBuffers::scan(Buffer& buffer) {
     // CUPTI does not expect a reader yet, so the sign that a record is whole may have overtaken its fields.
     if (!records.empty()) fenceAllThreads();
     for (CUpti_Activity* record : records) {
-        pass(buffer, *record);
         buffer.passedTimes += timeChecksum(gpuWorkOf(*record));
+        pass(buffer, *record);
         buffer.lastPassed = record;
     }
 }

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "collector/recorder/cupti_search.h"
 #include "collector/wire/rank.h"
@@ -12,6 +13,22 @@
 #include "model/base/version.h"
 
 namespace kt::recorder {
+namespace {
+
+/// Python's kerneltrail.prepare() runs a placeholder, and names itself as the process that is really recorded.
+std::vector<std::string> commandOf(const Target& target) {
+    std::vector<std::string> words;
+    if (environmentValue("KERNELTRAIL_RECORDS_PARENT").empty()) {
+        words = target.arguments;
+        words.insert(words.begin(), target.program);
+    } else {
+        std::ifstream parent(fmt::format("/proc/{}/cmdline", getppid()));
+        for (std::string word; std::getline(parent, word, '\0');) words.push_back(word);
+    }
+    return words;
+}
+
+}  // namespace
 
 Result<std::unique_ptr<wire::Settings>> collectorSettings(const Target& target, const Settings& settings) {
     using wire::ApiLevel;
@@ -49,12 +66,11 @@ Run describeRun(const Target& target, const Settings& settings) {
     Run run{.format = "KernelTrail recording",
             .host = os::hostName(),
             .rank = wire::rankFromEnvironment(),
-            .commandLine = target.arguments,
+            .commandLine = commandOf(target),
             .versions = {{"KernelTrail", std::string(version())}},
             .startNs = startNs,
             .wallClockOffsetNs = wallClock.count() - startNs};
     std::ifstream("/proc/sys/kernel/random/uuid") >> run.uuid;
-    run.commandLine.insert(run.commandLine.begin(), target.program);
     run.collected.add(Feature::Kernels)
         .add(Feature::Copies, settings.copies)
         .add(Feature::Memsets, settings.copies)

@@ -9,6 +9,7 @@
 #include "model/base/byte_output.h"
 #include "model/base/message.h"
 #include "model/base/os/descriptors.h"
+#include "model/base/os/paths.h"
 #include "model/base/text.h"
 
 namespace kt::recorder {
@@ -57,9 +58,7 @@ void reportStart() {
 
 void reportOutput(const std::string& path) {
     if (std::exchange(statusStream.output, path) == path) return;
-    std::error_code ignored;
-    const std::filesystem::path whole = std::filesystem::absolute(path, ignored).lexically_normal();
-    reportStatus({{"event", "output"}, {"path", jsonText(whole.string())}});
+    reportStatus({{"event", "output"}, {"path", jsonText(os::portableText(os::normalPath(path)))}});
 }
 
 void reportState(bool recording) {

@@ -106,7 +106,7 @@ std::string Arrivals::withLocalPaths(std::string text, const std::string& remote
             std::ranges::find_if(m_traces, [&](const auto& trace) { return rest.starts_with(trace.first); });
         const bool isKnown = named != m_traces.end();
         const std::string local =
-            fs::absolute(isKnown ? fs::path(named->second.path()) : m_options.folder / "").lexically_normal().string();
+            os::portableText(os::normalPath(isKnown ? fs::path(named->second.path()) : m_options.folder / ""));
         text.replace(at, remote.size() + (isKnown ? named->first.size() : 0), local);
         at += local.size();
     }

@@ -35,7 +35,7 @@ bool isHostName(std::string_view host) {
 /// id of the bundle for that.
 std::string loginCommand() {
     return fmt::format(R"(sh -c 'cache="${{XDG_CACHE_HOME:-$HOME/.cache}}/kerneltrail"; echo; )"
-                       R"(echo "{}$(uname -m)"; read id || exit; bundle="$cache/$id"; )"
+                       R"(echo {}$(uname -m); read id || exit; bundle="$cache/$id"; )"
                        R"(test -x "$bundle/bin/kerneltrail" || {{ )"
                        R"(mkdir -p "$cache" && part=$(mktemp -d "$cache/part.XXXXXX") || exit; echo {}; read size && )"
                        R"(head -c "$size" >"$part/archive" && mkdir "$part/top" && )"

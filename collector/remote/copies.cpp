@@ -34,11 +34,11 @@ bool goesUp(const fs::path& path) {
 Result<Roots> findRoots(const std::vector<std::string>& paths) {
     Roots roots;
     for (const std::string& given : paths) {
-        fs::path path = fs::absolute(given).lexically_normal();
+        fs::path path = os::normalPath(given);
         if (!path.has_filename()) path = path.parent_path();
         if (!path.has_filename()) return fail(fmt::format("cannot copy {}: name a file or a folder in it", given));
         const auto [root, isNew] = roots.emplace(path.filename(), path);
-        if (!isNew && fs::canonical(root->second) != fs::canonical(path))
+        if (!isNew && !fs::equivalent(root->second, path))
             return fail(
                 fmt::format("cannot copy both {} and {}: each would be named {} there; copy a folder that holds them",
                             root->second.string(), path.string(), path.filename().string()));

@@ -43,7 +43,8 @@ Status checkDestination(const NamePattern& pattern, Replacing replacing) {
 
 /// With a launcher, ranks may go into the names, so that free ones can be found only as the traces arrive.
 Result<std::string> defaultStem(const Target& target, const Remote& remote) {
-    const std::string stem = fs::path(target.program).stem().string();
+    const std::string stem =
+        fs::path(os::plainFileName(target.program.substr(target.program.rfind('/') + 1))).stem().string();
     return recorder::OutputFile::claimFree(stem).map([&](const recorder::OutputFile& unused) {
         return remote.launcher.empty() ? fs::path(unused.path()).stem().string() : stem;
     });
@@ -109,9 +110,7 @@ Result<int> record(const recorder::RecordRequest& request, const Remote& remote)
     const Result<NamePattern> trace = NamePattern::parse(request.output);
     const Result<NamePattern> log = NamePattern::parse(report.logFile);
     if (!trace || !log) return fail(trace ? log.error() : trace.error());
-    const auto placeOf = [](const NamePattern& file) {
-        return fs::absolute(orHere(file.folder) / file.name).lexically_normal();
-    };
+    const auto placeOf = [](const NamePattern& file) { return os::normalPath(orHere(file.folder) / file.name); };
     if (!log->name.empty() && placeOf(*log) == placeOf(*trace))
         return fail("--log-file and -o name the same file: " + report.logFile);
     const Status usable =

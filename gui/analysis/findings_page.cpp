@@ -58,8 +58,15 @@ QLabel* addParagraph(QBoxLayout* layout, const char* role = nullptr) {
 }
 
 void showText(QLabel* label, const QString& text) {
-    label->setText(wrappable(text));
+    label->setText(text);
     label->setVisible(!text.isEmpty());
+}
+
+/// A copy of a name that may break would hold invisible marks, and match nothing.
+void showWrapped(QLabel* label, const QString& text) {
+    showText(label, wrappable(text));
+    label->setTextInteractionFlags(label->text().size() == text.size() ? Qt::TextSelectableByMouse
+                                                                       : Qt::NoTextInteraction);
 }
 
 }  // namespace
@@ -231,13 +238,13 @@ void FindingsPage::describe(const QTreeWidgetItem* item) {
     m_kernelButton->setVisible(finding != nullptr && finding->kernel);
     m_codeButton->setVisible(finding != nullptr && !(finding->line.empty() && finding->module.empty()));
     if (finding == nullptr) {
-        showText(m_evidence, item->data(0, explanationRole).toString());
+        showWrapped(m_evidence, item->data(0, explanationRole).toString());
         for (QLabel* label : {m_place, m_advice, m_link}) label->hide();
         return;
     }
     const std::string place = placeText(*analysis(), *finding);
-    showText(m_place, sentence(savingText(*analysis(), *finding) + (place.empty() ? "" : ", " + place)));
-    showText(m_evidence, inWindowWords(finding->evidence));
+    showWrapped(m_place, sentence(savingText(*analysis(), *finding) + (place.empty() ? "" : ", " + place)));
+    showWrapped(m_evidence, inWindowWords(finding->evidence));
     showText(m_advice, tr("Fix: %1").arg(inWindowWords(finding->advice)));
     showText(m_link, tr("<a href=\"%1\">Read more about this</a>").arg(toQString(finding->rule.link())));
 }

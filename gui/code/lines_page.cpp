@@ -58,6 +58,7 @@ LinesPage::LinesPage()
       m_totals(TotalsBar::under(m_lines)),
       m_source(makeTree(tr("Source"), {tr("Line"), tr("GPU time"), tr("With callees"), tr("GPU idle"), tr("Source")},
                         {NumberColumn, OwnColumn, InclusiveColumn, IdleColumn}, CodeTextColumn)),
+      m_fileTotals(TotalsBar::under(m_source)),
       m_path(new ElidedLabel("muted")),
       m_locate(new QPushButton(tr("Locate the File…"))) {
     m_source->setColumnWidth(NumberColumn, fontMetrics().horizontalAdvance("000000") + 8);
@@ -67,7 +68,8 @@ LinesPage::LinesPage()
     heading->addWidget(m_path, 1);
     heading->addWidget(m_locate);
     QBoxLayout* column = tightLayout(Qt::Vertical, file);
-    column->addWidget(m_source, 1);
+    m_fileTotals->setAccessibleName(tr("Totals of the file"));
+    column->addWidget(m_fileTotals->parentWidget(), 1);
     column->addLayout(heading);
     auto* splitter = new QSplitter;
     splitter->addWidget(m_totals->parentWidget());
@@ -159,6 +161,15 @@ void LinesPage::showFile(std::string_view file) {
                                           : sourceTextLines(isStored ? QByteArray::fromStdString(stored->text)
                                                                      : readSource(toQString(file)));
 
+    std::int64_t gpuNs = 0;
+    std::int64_t idleNs = 0;
+    for (const auto& [number, row] : rows) {
+        gpuNs += m_facts->lines[row].gpuNs;
+        idleNs += m_facts->lines[row].idleNs;
+    }
+    m_fileTotals->setTotals(
+        {{OwnColumn, toQString(formatDuration(gpuNs))}, {IdleColumn, toQString(formatDuration(idleNs))}});
+    m_fileTotals->setHidden(rows.empty());
     m_source->clear();
     for (std::uint32_t number = 1; number <= text.size(); ++number) {
         const auto row = rows.find(number);

@@ -37,6 +37,7 @@ private:
     QTreeWidget* m_lines;
     TotalsBar* m_totals;
     QTreeWidget* m_source;
+    TotalsBar* m_fileTotals;
     ElidedLabel* m_path;
     QPushButton* m_locate;
 };

@@ -11,6 +11,8 @@
 #include "gui/kernel/assembly_pane.h"
 #include "gui/kernel/kernel_pages.h"
 #include "gui/kernel/sample_rows.h"
+#include "gui/tables/totals_bar.h"
+#include "model/base/units.h"
 
 namespace kt::gui {
 namespace {
@@ -94,8 +96,9 @@ void offerDebugging(QTreeWidget* tree, TraceContext* context) {
                      [debug](const QTreeWidgetItem* row) { debug->setEnabled(!fileOfRow(row).isEmpty()); });
 }
 
+/// The tree is already joined with its totals.
 QWidget* besideAssembly(SampleTree* tree, const QTreeWidgetItem* hottest, std::vector<Listing> listings) {
-    if (listings.empty()) return tree;
+    if (listings.empty()) return tree->parentWidget();
     auto* assembly = new AssemblyPane(std::move(listings));
     const auto mark = [assembly](const QTreeWidgetItem* row) {
         if (!fileOfRow(row).isEmpty()) assembly->markLine(fileOfRow(row).toStdString(), row->text(LineColumn).toUInt());
@@ -109,7 +112,7 @@ QWidget* besideAssembly(SampleTree* tree, const QTreeWidgetItem* hottest, std::v
         tree->setCurrentItem(found == rows.end() ? nullptr : *found);
     });
     auto* both = new QSplitter;
-    both->addWidget(tree);
+    both->addWidget(tree->parentWidget());
     both->addWidget(assembly);
     both->setSizes({5000, 5000});
     return both;
@@ -128,6 +131,9 @@ QWidget* makeSourcePage(TraceContext* context, const TracePtr& trace, std::strin
     tree->setAccessibleName(tr("Samples by source line"));
     const QTreeWidgetItem* hottest = fillTree(tree, lines);
     offerDebugging(tree, context);
+    std::uint64_t samples = 0;
+    for (const SourceLine& line : lines) samples += line.samples;
+    TotalsBar::under(tree)->setTotals({}, tr("Total: %1 samples").arg(toQString(formatCount(samples))));
 
     auto* page = new QWidget;
     fillWithBase(page);

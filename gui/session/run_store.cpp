@@ -7,6 +7,7 @@
 #include "gui/session/drafts.h"
 #include "gui/session/session_document.h"
 #include "gui/shell/recent_files.h"
+#include "model/base/os/paths.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
 #include "model/session/run_files.h"
@@ -74,7 +75,8 @@ void RunStore::gather() {
             BroughtRuns brought{.others = others};
             for (const std::string& trace : traces) {
                 const Result<std::filesystem::path> place = bringRunFile(trace, folder, progress);
-                place ? void(brought.places[trace] = place->generic_string()) : void(brought.problem = place.error().message);
+                place ? void(brought.places[trace] = os::portableText(*place))
+                      : void(brought.problem = place.error().message);
             }
             brought.others.load();
             return brought;

@@ -11,6 +11,7 @@
 #include "gui/session/drafts.h"
 #include "model/analysis/kernel/kernel_profile.h"
 #include "model/base/names.h"
+#include "model/base/os/paths.h"
 #include "model/base/shell_words.h"
 #include "model/load/open.h"
 #include "model/pack/bookmark_marks.h"
@@ -40,6 +41,15 @@ void listFirst(Session& session, const std::vector<std::string>& files, const Ta
     run.note = session.runs.front().note;
     if (session.runs.front().date != run.date) session.runs.front() = run;
     session.runs.front().table = table;
+}
+
+Result<TracePtr> openRun(const SessionRun& run, Progress& progress) {
+    for (const std::string& file : run.files)
+        if (os::namesAnotherMachine(file))
+            return fail(file +
+                        " is on another machine, to which Windows would send your login; if you trust it, open any "
+                        "file from there with File > Open, and then show this run again");
+    return openTrace(run.files, {.table = run.table}, progress);
 }
 
 }  // namespace
@@ -80,7 +90,7 @@ void SessionDocument::editSince(const Session& before, const Session& after) {
 
 QString SessionDocument::title() const {
     if (!m_session.name.empty()) return toQString(m_session.name);
-    return hasTarget() ? toQString(fs::path(m_session.target.program).filename().string()) : tr("Untitled");
+    return hasTarget() ? toQString(m_session.target.program).section('/', -1) : tr("Untitled");
 }
 
 QString SessionDocument::fileStem() const {
@@ -200,8 +210,7 @@ void SessionDocument::showRun(std::size_t index) {
     showNoRun();
     m_shownRun = findSameRun(before, index, m_session);
     if (m_shownRun) {
-        m_loadJob.start([run = m_session.runs[*m_shownRun]](
-                            Progress& progress) { return openTrace(run.files, {.table = run.table}, progress); },
+        m_loadJob.start([run = m_session.runs[*m_shownRun]](Progress& progress) { return openRun(run, progress); },
                         [this](const Result<TracePtr>& trace) { showLoaded(trace); });
     }
     Q_EMIT stateChanged();

@@ -2,10 +2,12 @@
 
 #include <QDir>
 #include <QPushButton>
+#include <QRegularExpression>
 
 #include "gui/common/text.h"
 #include "gui/common/widgets.h"
 #include "gui/session/fields.h"
+#include "model/base/os/system.h"
 #include "model/base/shell_words.h"
 #include "model/session/typed_command.h"
 
@@ -33,8 +35,11 @@ Status refuse(QWidget* field, const std::string& why) {
     return fail(field->accessibleName().toStdString() + ": " + why);
 }
 
-Status storeWords(QLineEdit* field, std::vector<std::string>& words) {
-    auto split = splitWords(field->text().toStdString());
+/// `arePaths` is for this machine's paths, in which Windows' backslashes escape nothing.
+Status storeWords(QLineEdit* field, std::vector<std::string>& words, bool arePaths = false) {
+    QString text = field->text();
+    if (arePaths && os::isWindows) text.replace(QRegularExpression(R"(\\(?!''))"), "/");
+    auto split = splitWords(text.toStdString());
     if (!split) return refuse(field, split.error().message);
     words = std::move(*split);
     return {};
@@ -150,7 +155,7 @@ Status TargetPage::store(Session& session) const {
     }
     return storeWords(m_arguments, target.arguments).and_then([&] {
         if (judgeProgram(target, isRemote()) == TypedProgram::Command) target = splitProgram(target);
-        return storeWords(m_files, session.remote.files);
+        return storeWords(m_files, session.remote.files, true);
     });
 }
 

@@ -147,6 +147,7 @@ int run(const std::vector<std::string>& arguments) {
         window.setWindowState(Qt::WindowNoState);
         window.resize(width, height);
     }
+    if (options->screenshot.empty()) os::leaveConsole();
     window.show();
     begin(window, *options);
     if (!options->screenshot.empty()) saveScreenshotWhenStill(window, options->screenshot);

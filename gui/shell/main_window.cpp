@@ -29,6 +29,7 @@
 #include "gui/shell/workspace.h"
 #include "gui/tables/span_contents.h"
 #include "model/base/draft_file.h"
+#include "model/base/os/paths.h"
 #include "model/base/secrets.h"
 #include "model/base/shell_words.h"
 #include "model/session/pack_manifest.h"
@@ -141,8 +142,8 @@ void MainWindow::checkMachine() {
 void MainWindow::open(const std::vector<std::string>& paths) {
     std::vector<std::string> files;
     for (const std::string& given : paths) {
-        std::error_code ignored;
-        const std::string path = given == "-" ? given : fs::absolute(given, ignored).lexically_normal().string();
+        const std::string path = given == "-" ? given : os::portableText(os::normalPath(given));
+        os::trustMachineOf(path);
         if (isPackFile(path)) {
             openPack(this, path);
         } else {

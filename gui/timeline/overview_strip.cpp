@@ -21,11 +21,12 @@ constexpr int windowGripPx = 5;
 using StripGroups = std::vector<std::vector<Strip>>;
 
 // For each bucket, the mean share of time that the groups of strips are busy; negative where they have no event.
-std::vector<double> meanBusyShares(const Viewport& viewport, const StripGroups& groups) {
+std::vector<double> meanBusyShares(const Viewport& viewport, const StripGroups& groups, const Progress& progress) {
     std::vector<double> shares(viewport.bucketCount(), -1);
     std::vector<Bucket> buckets;
     const double wholeNs = static_cast<double>(viewport.bucketNs()) * static_cast<double>(groups.size());
     for (const std::vector<Strip>& strips : groups) {
+        if (progress.isCancelled()) break;
         buckets.assign(shares.size(), {});
         aggregateTogether(strips, viewport.bucketStartNs(0), viewport.bucketNs(), buckets);
         for (std::size_t index = 0; index < shares.size(); ++index) {
@@ -103,9 +104,10 @@ std::function<OverviewStrip::Shares(Progress&)> OverviewStrip::sharesMaker() con
     if (const Trace* trace = m_timeline->trace()) host = hostStrips(*trace, trace->gpuSpan().has_value());
     for (const auto& [device, summary] : m_timeline->data().summaries().devices)
         work.push_back(summary.streams.empty() ? std::vector{summary.work} : summary.streams);
-    return [host, work, bounds = m_timeline->navigator().bounds(), widthPx = plot().width()](Progress&) {
+    return [host, work, bounds = m_timeline->navigator().bounds(), widthPx = plot().width()](Progress& progress) {
         const Viewport whole(bounds, widthPx);
-        return Shares{bounds, widthPx, work.size(), meanBusyShares(whole, host), meanBusyShares(whole, work)};
+        return Shares{bounds, widthPx, work.size(), meanBusyShares(whole, host, progress),
+                      meanBusyShares(whole, work, progress)};
     };
 }
 

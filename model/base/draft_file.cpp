@@ -36,7 +36,7 @@ fs::path behindLinks(fs::path path, std::error_code& error) {
     std::error_code ignored;
     for (int count = 0; count < mostLinks && fs::is_symlink(path, ignored); ++count)
         path = path.parent_path() / fs::read_symlink(path, ignored);
-    return fs::weakly_canonical(fs::absolute(path, ignored), error);
+    return os::realPath(path, error);
 }
 
 bool holdsEarlierOutput(const fs::path& path, Replacing replacing) {

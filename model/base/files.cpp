@@ -49,7 +49,7 @@ Result<TemporaryFolder> TemporaryFolder::create() {
     if (error)
         return fail(fmt::format("there is no folder for temporary files ({}); set {}", error.message(),
                                 os::temporaryFolderVariable));
-    return makeUniqueFolder(fs::absolute(parent) / ".kerneltrail-").map([](const fs::path& path) {
+    return makeUniqueFolder(os::fullPath(parent) / ".kerneltrail-").map([](const fs::path& path) {
         return TemporaryFolder(path);
     });
 }

@@ -8,6 +8,7 @@
 
 #include "model/base/child_process.h"
 #include "model/base/files.h"
+#include "model/base/os/paths.h"
 #include "model/base/shell_words.h"
 #include "model/base/text.h"
 #include "model/import/common/byte_source.h"
@@ -64,7 +65,7 @@ Status importVendorReport(ByteSource& source, const std::string& plainPath, Impo
     // The tools go by the extension.
     const fs::path given = fs::path(plainPath).extension();
     const bool named = given == extension || (systems && given == ".qdrep");
-    const std::string report = named ? fs::absolute(plainPath).string() : folder->file("report" + extension);
+    const std::string report = named ? os::fullPath(plainPath).string() : folder->file("report" + extension);
     if (!named) {
         if (Status copied = spool(source, report, context.progress); !copied) return copied;
     }

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "model/base/files.h"
+#include "model/base/os/paths.h"
 #include "model/import/binary/archive.h"
 #include "model/pack/pack.h"
 #include "model/trace/trace_builder.h"
@@ -34,7 +35,7 @@ Result<Session> unpack(const std::filesystem::path& pack, const std::filesystem:
         const fs::path from = run.files.front(), to = runsFolder / from.filename();
         if (!fs::exists(to, error)) fs::rename(from, to, error);
         if (error) return fail(fmt::format("cannot write {}: {}", to.string(), error.message()));
-        run.files.front() = to.generic_string();
+        run.files.front() = os::portableText(to);
     }
     return session;
 }

@@ -7,6 +7,7 @@
 
 #include "model/base/draft_file.h"
 #include "model/base/files.h"
+#include "model/base/os/paths.h"
 
 namespace kt {
 namespace {
@@ -15,14 +16,14 @@ namespace fs = std::filesystem;
 
 bool isThere(const fs::path& path) {
     std::error_code ignored;
-    return fs::exists(path, ignored);
+    return !os::namesAnotherMachine(path.string()) && fs::exists(path, ignored);
 }
 
 /// After links are followed. A path lies within itself.
 bool liesWithin(const fs::path& path, const fs::path& folder) {
     std::error_code pathError, folderError;
-    const fs::path below = fs::canonical(path, pathError).lexically_relative(fs::canonical(folder, folderError));
-    return !pathError && !folderError && !below.empty() && *below.begin() != "..";
+    const fs::path below = os::realPath(path, pathError).lexically_relative(os::realPath(folder, folderError));
+    return isThere(path) && isThere(folder) && !pathError && !folderError && !below.empty() && *below.begin() != "..";
 }
 
 Status linkOrCopy(const fs::path& from, const fs::path& to, Progress& progress) {
@@ -52,9 +53,9 @@ fs::path logFileOf(const fs::path& trace) {
 }
 
 fs::path findRunFile(const fs::path& stored, const fs::path& folder, const fs::path& savedIn) {
-    fs::path given = folder / stored;
+    fs::path given = stored.string().starts_with("//") ? stored : folder / stored;
     if (isThere(given)) return given;
-    if (savedIn.is_absolute() && isThere(savedIn / stored)) return savedIn / stored;
+    if (savedIn.has_root_directory() && isThere(savedIn / stored)) return savedIn / stored;
     // A file's name alone would not do: many traces are called run.ktrace.
     const fs::path runs = stored.parent_path().filename();
     fs::path beside = folder / runs / stored.filename();
@@ -62,7 +63,7 @@ fs::path findRunFile(const fs::path& stored, const fs::path& folder, const fs::p
 }
 
 bool isOwnRun(const SessionRun& run, std::span<const fs::path> runsFolders) {
-    if (run.files.size() != 1 || run.outcome == "opened") return false;
+    if (run.files.size() != 1 || run.outcome == "opened" || !isThere(run.files.front())) return false;
     const fs::path file = run.files.front();
     std::error_code ignored;
     return file.extension() == ".ktrace" && fs::is_regular_file(fs::symlink_status(file, ignored)) &&

@@ -12,6 +12,7 @@
 #include <simdjson.h>
 
 #include "model/base/draft_file.h"
+#include "model/base/os/paths.h"
 #include "model/base/shell_words.h"
 #include "model/session/json_limits.h"
 #include "model/session/nvvp_session.h"
@@ -215,7 +216,7 @@ Json fromRun(const SessionRun& run, const fs::path& folder) {
 
 SessionRun toRun(const Json& json, const fs::path& folder, const fs::path& savedIn) {
     SessionRun run{listAt(json, "files"), textAt(json, "date"), textAt(json, "outcome"), textAt(json, "note")};
-    for (std::string& file : run.files) file = findRunFile(file, folder, savedIn).generic_string();
+    for (std::string& file : run.files) file = os::portableText(findRunFile(file, folder, savedIn));
     for (const Json& mark : arrayAt(json, "bookmarks"))
         reading("bookmarks", [&] { run.bookmarks.push_back({textAt(mark, "name"), integerAt(mark, "time_ns")}); });
     run.table = toTableOptions(objectAt(json, "table"));
@@ -336,8 +337,7 @@ void keepUnknownKeys(Json& json, const fs::path& path) {
 }
 
 fs::path folderOf(const fs::path& file) {
-    std::error_code ignored;
-    return fs::absolute(file, ignored).lexically_normal().parent_path();
+    return os::normalPath(file).parent_path();
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 OpenFile lockFolderOf(const fs::path& file) {
     constexpr int attempts = 200;
     std::error_code ignored;
-    const fs::path folder = fs::weakly_canonical(fs::absolute(file, ignored), ignored).parent_path();
+    const fs::path folder = os::realPath(file, ignored).parent_path();
     for (int attempt = 1;; ++attempt, std::this_thread::sleep_for(std::chrono::milliseconds(10)))
         if (OpenFile lock = os::lockFolder(folder); lock || errno != EWOULDBLOCK || attempt == attempts) return lock;
 }

@@ -16,7 +16,8 @@ namespace {
 std::vector<std::string> normalFiles(const SessionRun& run) {
     std::vector<std::string> files;
     files.reserve(run.files.size());
-    for (const std::string& file : run.files) files.push_back((std::filesystem::path(file) / "").lexically_normal().string());
+    for (const std::string& file : run.files)
+        files.push_back((std::filesystem::path(file) / "").lexically_normal().string());
     return files;
 }
 

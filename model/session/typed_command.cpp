@@ -16,6 +16,7 @@ bool isAssignment(const std::string& word) {
 }
 
 bool programExists(const Target& target) {
+    if (!os::canRecord) return false;  // And looking could log in to a machine that a stranger's session names.
     const auto isIn = [&](const std::string& folder) {
         std::error_code ignored;
         return std::filesystem::is_regular_file(
@@ -27,7 +28,7 @@ bool programExists(const Target& target) {
     std::istringstream folders(inherited != nullptr ? inherited : "");
     for (const auto& [name, value] : target.environment)
         if (name == "PATH") folders.str(value);
-    for (std::string folder; std::getline(folders, folder, os::searchPathSeparator);)
+    for (std::string folder; std::getline(folders, folder, ':');)
         if (isIn(folder)) return true;
     return false;
 }

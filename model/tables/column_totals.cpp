@@ -37,7 +37,7 @@ bool lacksPart(const Table& table, std::size_t row, std::size_t column) {
 bool addsUp(const Column& column) {
     // clang-format off
     constexpr auto keys = std::to_array<std::string_view>({
-        "after_count", "allocations", "before_count", "calls", "count", "failures", "faults", "gaps", "last_count",
+        "allocations", "calls", "count", "failures", "faults", "gaps", "last_count",
         "launches", "never_freed", "releases", "samples", "self_gpu_count", "self_samples", "unsized_count",
         "allocated_bytes", "backward_bytes", "bytes", "never_freed_bytes",
         "backward_ns", "communication_ns", "compute_ns", "copy_ns", "critical_ns", "duration_ns", "excess_ns",

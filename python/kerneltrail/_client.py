@@ -135,7 +135,11 @@ def shared_client() -> Client:
             with open(_sockets.as_stream(theirs), "rb", buffering=0) as stream:
                 # In a session of its own, since Ctrl-C must stop only the work that is under way.
                 process = subprocess.Popen(
-                    [program(), "serve"], stdin=stream, stdout=subprocess.DEVNULL, start_new_session=True
+                    [program(), "serve"],
+                    stdin=stream,
+                    stdout=subprocess.DEVNULL,
+                    start_new_session=True,
+                    creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # The same, on Windows.
                 )
             _shared = Client(ours, process.pid, process)
         return _shared

@@ -63,6 +63,7 @@ def prepare(*flags: str) -> None:
         recorder = subprocess.Popen(
             [*command, "--", sys.executable, "-I", "-S", "-c", _PLACEHOLDER, *_VARIABLES],
             cwd=folder,
+            env={**os.environ, "KERNELTRAIL_RECORDS_PARENT": "1"},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=messages,

@@ -32,7 +32,10 @@ def report_table(report: str) -> str:
 
 def _connect(sealed: bool) -> "DuckDBPyConnection":
     connection: DuckDBPyConnection = optional_module("duckdb").connect(config=_SETTINGS)
-    settings = ["enable_progress_bar = false", "python_enable_replacements = false"]
+    settings = ["python_enable_replacements = false"]
+    # In a Jupyter without ipywidgets the bar is off, and DuckDB refuses to set it at all.
+    if connection.execute("SELECT current_setting('enable_progress_bar')").fetchall()[0][0]:
+        settings.append("enable_progress_bar = false")
     if sealed:
         settings += ["enable_external_access = false", "lock_configuration = true"]
     for setting in settings:

@@ -1,8 +1,10 @@
 """A trace, and the questions that it answers. The answers are those of the command line, from the same code."""
 
 import html
+import linecache
 import math
 import os
+import sys
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -25,6 +27,16 @@ def _absolute(path: PathLike) -> str:
     return os.path.join(os.getcwd(), os.path.expanduser(path))
 
 
+def _with_cell_names(text: str) -> str:
+    """Jupyter runs each cell under the name of a temporary file. This calls it as a traceback does: In[3]."""
+    if "IPython" not in sys.modules or not (shell := sys.modules["IPython"].get_ipython()):
+        return text
+    for path in list(linecache.cache):
+        if label := shell.compile.format_code_name(path):
+            text = text.replace(path, label[1]).replace(os.path.basename(path), label[1])
+    return text
+
+
 class Overview:
     """What `kerneltrail analyze` says: as text when printed, and as its HTML report in a notebook."""
 
@@ -33,17 +45,19 @@ class Overview:
         self._step = step
 
     def __repr__(self) -> str:
-        return self._trace.text("analyze", "table", self._step)
+        return _with_cell_names(self._trace.text("analyze", "table", self._step))
 
     def html(self) -> str:
         """One page that needs no other file."""
-        return self._trace.text("analyze", "html", self._step)
+        return _with_cell_names(self._trace.text("analyze", "html", self._step))
 
     def _repr_html_(self) -> str:
-        # In a frame of its own, the page neither restyles the notebook nor can reach into it.
+        # In a frame of its own, the page neither restyles the notebook nor can reach into it. Without a base, its
+        # links to its own parts would lead to the notebook's address.
+        page = self.html().replace("<head>", '<head><base href="about:srcdoc">', 1)
         return (
             '<iframe title="KernelTrail overview" sandbox="allow-scripts allow-popups" '
-            f'style="width: 100%; height: 40rem; border: 0" srcdoc="{html.escape(self.html())}"></iframe>'
+            f'style="width: 100%; height: 40rem; border: 0" srcdoc="{html.escape(page)}"></iframe>'
         )
 
 

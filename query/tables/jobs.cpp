@@ -1,6 +1,8 @@
 #include "query/tables/jobs.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <map>
 #include <set>
 
@@ -38,18 +40,23 @@ std::vector<Job> jobsOf(const Trace& trace) {
         std::set<std::uint32_t> ranks;
     };
     std::vector<Job> jobs;
-    std::vector<RankedJob> ranked;  // The latest comes first.
+    std::vector<RankedJob> ranked;  // The latest comes first, and wins a tie.
     for (const auto& [process, span] : gpuSpansOf(trace)) {
         const std::optional<std::uint32_t> rank = rankOf(trace, process);
         if (!rank) {
             jobs.push_back({{process}});
             continue;
         }
-        // The files of one job usually come together, so the latest job that fits is the one.
-        auto own = std::ranges::find_if(ranked, [&, during = span](const RankedJob& job) {
-            return !job.ranks.contains(*rank) && job.span.startNs < during.endNs && during.startNs < job.span.endNs;
-        });
-        if (own == ranked.end()) {
+        // A rank's child has its rank too, and so begins a job. Ranks work in step, so the nearest in time is the one.
+        constexpr double unfit = std::numeric_limits<double>::infinity();
+        const auto distance = [&, during = span](const RankedJob& job) {
+            if (job.ranks.contains(*rank) || job.span.startNs >= during.endNs || during.startNs >= job.span.endNs)
+                return unfit;
+            return std::abs(static_cast<double>(job.span.startNs) - static_cast<double>(during.startNs)) +
+                   std::abs(static_cast<double>(job.span.endNs) - static_cast<double>(during.endNs));
+        };
+        auto own = std::ranges::min_element(ranked, {}, distance);
+        if (own == ranked.end() || distance(*own) == unfit) {
             own = ranked.insert(ranked.begin(), {jobs.size(), span});
             jobs.emplace_back();
         }

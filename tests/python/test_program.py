@@ -116,6 +116,18 @@ print([(it.trace.info()["kernel_count"], it.trace.info()["complete"]) for it in 
     assert values(tmp_path / "second.ktrace", "SELECT range, count(*) FROM kernels GROUP BY ALL") == [("mine", 3)]
 
 
+def test_a_block_is_recorded_under_the_programs_own_command(on_stand_in):
+    code = """
+import sys
+with kerneltrail.record() as recording:
+    gpu("launch=1")
+(run,) = recording.trace.info()["runs"]
+assert run["command"] == sys.orig_argv, run["command"]
+print("same")
+"""
+    assert on_stand_in(code).stdout == "same\n"
+
+
 def test_it_says_when_cuda_has_already_started(on_stand_in):
     code = """
 gpu("init")

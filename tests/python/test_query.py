@@ -97,6 +97,13 @@ def test_the_ranks_of_a_job_share_their_steps(start, job, tmp_path):
     assert steps_of_jobs(job, tmp_path / "later") == [(1, 6, 48, 4), (2, 2, 20, 5)]
 
 
+def test_a_child_with_its_parents_rank_does_not_split_the_job(tmp_path):
+    files = [write_rank(tmp_path / f"rank{rank}.json", rank) for rank in range(3)]
+    child = write_rank(tmp_path / "child.json", 0, steps=2, name="decode", start=2000)
+    sql = "SELECT count(DISTINCT job) AS jobs FROM kernels WHERE name = 'gemm'"
+    assert run_json("query", files[0], child, *files[1:], sql) == [{"jobs": 1}]
+
+
 @pytest.mark.parametrize("table", ["events", "kernels"])
 def test_a_large_table_has_each_row_once(table, many_events, tmp_path):
     """Its rows come from several threads, in batches by name, and for `events` from a file that stays on disk."""

@@ -8,7 +8,7 @@ import time
 import zipfile
 
 import pytest
-from conftest import ROOT, on_windows
+from conftest import DRIVE, ROOT, on_windows
 
 TOUR = ROOT / "resources/tour.ktrace"
 MODELS = sorted((ROOT / "tests/data/models").glob("*.ktrace"))
@@ -47,6 +47,17 @@ def test_exports_open_again(windows, extension):
     assert windows.json("info", path)["kernel_count"] == on_linux("info", TOUR)["kernel_count"]
 
 
+@pytest.mark.parametrize("extension", ["ktrace", "sqlite", "ktpack"])
+def test_network_shares(windows, extension):
+    """Wine takes this folder for the share."""
+    share = DRIVE.parent / "dosdevices/unc/server/share"
+    share.mkdir(parents=True, exist_ok=True)
+    path = rf"\\server\share\след.{extension}"
+    windows.run("export", TOUR, "-o", path, "--force")
+    assert (share / f"след.{extension}").is_file()
+    assert windows.json("info", path)["kernel_count"] == on_linux("info", TOUR)["kernel_count"]
+
+
 def test_standard_streams_carry_bytes(windows):
     printed = windows.run("stats", "-", "--format", "json", given=TOUR.read_bytes())
     assert "\r" not in printed
@@ -69,7 +80,9 @@ def test_archives_with_names_that_windows_forbids(windows):
             packed.write(windows.folder / "member", name)
             tar.add(windows.folder / "member", name)
     for archive in ("a.zip", "a.tar"):
-        assert windows.json("info", archive)["kernel_count"] == len(names)
+        info = windows.json("info", archive)
+        assert info["kernel_count"] == len(names)
+        assert any(run["file"].endswith("ранг.json") for run in info["runs"])
 
 
 def test_sql_and_parquet(windows):

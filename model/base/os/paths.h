@@ -14,11 +14,25 @@
 
 namespace kt::os {
 
+// MinGW's std::filesystem takes //host/share for a folder of the present drive. These stand in for the calls that
+// would.
+
+/// As `absolute`.
+std::filesystem::path fullPath(const std::filesystem::path& path);
+/// As `absolute` and then `lexically_normal`.
+std::filesystem::path normalPath(const std::filesystem::path& path);
+/// As `absolute` and then `weakly_canonical`.
+std::filesystem::path realPath(const std::filesystem::path& path, std::error_code& error);
+/// As `generic_string`.
+std::string portableText(const std::filesystem::path& path);
+
 /// A pipe, a device, or a name such as /dev/stdout. Writing there replaces nothing.
 bool isStream(const std::filesystem::path& path);
 bool mayWrite(const std::filesystem::path& path);
-/// Whether merely looking at this path would log in to another machine, as //host/share does on Windows.
+/// Whether merely looking at this path would log in to a machine that is not trusted, as //host/share does on Windows.
 bool namesAnotherMachine(std::string_view path);
+/// For a path that the user has chosen.
+void trustMachineOf(std::string_view path);
 /// A name from another system, as one plain file's name here. Windows forbids several signs, and words such as CON.
 std::string plainFileName(std::string_view name);
 

@@ -19,6 +19,8 @@ using ProcessId = std::int32_t;
 
 /// Call first in `main`. Afterwards the three standard streams are open, and carry bytes as they are.
 void prepareProgram();
+/// For a window that has nothing more to print: on Windows, it then outlives the console that started it.
+void leaveConsole();
 std::filesystem::path ownProgram();
 /// The shared libraries that we have loaded, on Linux.
 std::vector<std::filesystem::path> loadedLibraries();

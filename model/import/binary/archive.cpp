@@ -1,7 +1,6 @@
 #include "model/import/binary/archive.h"
 
 #include <algorithm>
-#include <clocale>
 #include <cstdlib>
 #include <fstream>
 #include <memory>
@@ -11,8 +10,10 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fmt/format.h>
+#include <simdjson.h>
 
 #include "model/base/files.h"
+#include "model/base/os/encodings.h"
 #include "model/base/os/paths.h"
 #include "model/base/os/system.h"
 #include "model/base/text.h"
@@ -24,25 +25,18 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t tarBlockBytes = archiveHeadBytes;
 
-/// libarchive gives names in the encoding of the thread's locale, and none where that lacks their letters.
-class Utf8Locale {
-public:
-    Utf8Locale() = default;
-    Utf8Locale(const Utf8Locale&) = delete;
-    Utf8Locale& operator=(const Utf8Locale&) = delete;
-    ~Utf8Locale() {
-        uselocale(m_former);
-        if (m_own != nullptr) freelocale(m_own);
-    }
-
-private:
-    locale_t m_own = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-    locale_t m_former = uselocale(m_own);
-};
+/// Empty where it cannot be read. On Windows, libarchive converts a name of a known encoding only into wide letters.
+std::string nameOf(archive_entry* entry) {
+    const char* given = archive_entry_pathname(entry);
+    std::string name = given != nullptr ? given : "";
+    if (!os::isWindows || (given != nullptr && simdjson::validate_utf8(name))) return name;
+    const wchar_t* wide = archive_entry_pathname_w(entry);
+    return wide != nullptr ? fs::path(wide).string() : name;
+}
 
 /// A name that file systems accept. Its ends stay, since they hold the rank and the kind of file.
 std::string withinNameLimit(const std::string& name) {
-    constexpr std::size_t mostBytes = 255, keptBytes = 100;
+    constexpr std::size_t mostBytes = os::isWindows ? 56 : 255, keptBytes = os::isWindows ? 16 : 100;
     if (name.size() <= mostBytes) return name;
     const auto letterAt = [&](std::size_t place) {
         for (int step = 0; step < 3 && (static_cast<unsigned char>(name[place]) & 0xc0U) == 0x80; ++step) ++place;
@@ -54,7 +48,8 @@ std::string withinNameLimit(const std::string& name) {
 
 /// A relative path that only leads down, and not far.
 fs::path harmlessPath(std::string_view name) {
-    constexpr std::size_t mostFolders = 32, mostBytes = 2048;
+    constexpr std::size_t mostFolders = 32,
+                          mostBytes = os::isWindows ? 20 : 2048;  // Windows' paths end at 260 letters.
     fs::path path;
     std::string rest;
     std::size_t folders = 0;
@@ -88,7 +83,8 @@ public:
         : m_input(input), m_folder(std::move(folder)), m_context(context) {}
 
     Result<Unpacked> run() {
-        const Utf8Locale locale;
+        // libarchive gives names in the encoding of the thread's locale, and none where that lacks their letters.
+        const std::shared_ptr<void> locale = os::useUtf8InThisThread();
         // Reading from the start, and not from a zip's index, works for pipes and cut files, and reads no byte twice.
         archive_read_support_format_zip_streamable(m_archive.get());
         archive_read_support_format_tar(m_archive.get());
@@ -137,8 +133,8 @@ private:
     }
 
     Status unpack(archive_entry* entry, std::size_t number) {
-        const char* given = archive_entry_pathname(entry);
-        const fs::path name = harmlessPath(given != nullptr ? std::string(given) : fmt::format("member-{}", number));
+        const std::string given = nameOf(entry);
+        const fs::path name = harmlessPath(given.empty() ? fmt::format("member-{}", number) : given);
         if (archive_entry_is_encrypted(entry) != 0) return refuse("needs a password; unpack it first");
         // PyTorch's checkpoints are zip files too, and often large.
         if (number == 0 && name.filename() == "data.pkl") m_checkpointFolder = name.parent_path() / "data";

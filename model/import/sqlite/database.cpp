@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
+#include "model/base/os/paths.h"
 #include "model/base/utf8.h"
 
 namespace kt::sqlite {
@@ -24,7 +25,7 @@ std::string sqlName(std::string_view name) {
 
 /// Immutable, so that SQLite takes no lock and leaves no journal beside the file.
 std::string readOnlyUri(const std::string& path) {
-    const std::string absolute = std::filesystem::absolute(path).generic_string();
+    const std::string absolute = os::portableText(os::fullPath(path));
     std::string uri = absolute.starts_with('/') ? "file://" : "file:///";
     for (const char c : absolute) {
         uri += c == '%' || c == '?' || c == '#' ? fmt::format("%{:02x}", static_cast<int>(c)) : std::string(1, c);

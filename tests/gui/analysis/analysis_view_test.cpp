@@ -67,6 +67,7 @@ TEST_F(AnalysisViewTest, AClickOnAFindingShowsIt) {
     clickCell(findings, 2);
     EXPECT_THAT(visibleText(&view), HasSubstr("4 blocks on a GPU of 100 SMs"));
     EXPECT_EQ(context.finding()->events.size(), 5U);
+    EXPECT_THAT(visibleText(&view), HasSubstr(context.finding()->rule.link()));
     click(&view, "Open Kernel Page");
     EXPECT_EQ(opened, "narrow");
 }

@@ -3,9 +3,12 @@
 #include <array>
 #include <bit>
 #include <cerrno>
+#include <clocale>
 #include <system_error>
 
 #include <iconv.h>
+
+#include "model/base/os/system.h"
 
 namespace kt::os {
 
@@ -28,6 +31,15 @@ bool moveAsUtf8(std::string_view& text, Encoding encoding, std::string& utf8) {
     iconv_close(converter);
     text.remove_prefix(text.size() - inLeft);
     return error != EILSEQ;
+}
+
+std::shared_ptr<void> useUtf8InThisThread() {
+    locale_t own = newlocale(LC_CTYPE_MASK, system == System::MacOs ? "UTF-8" : "C.UTF-8", nullptr);
+    if (own == nullptr) return nullptr;
+    return {own, [former = uselocale(own)](locale_t used) {
+                uselocale(former);
+                freelocale(used);
+            }};
 }
 
 }  // namespace kt::os

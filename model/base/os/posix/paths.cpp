@@ -28,6 +28,25 @@ bool namesAnotherMachine(std::string_view /*path*/) {
     return false;
 }
 
+void trustMachineOf(std::string_view /*path*/) {}
+
+fs::path fullPath(const fs::path& path) {
+    std::error_code ignored;
+    return fs::absolute(path, ignored);
+}
+
+fs::path normalPath(const fs::path& path) {
+    return fullPath(path).lexically_normal();
+}
+
+fs::path realPath(const fs::path& path, std::error_code& error) {
+    return fs::weakly_canonical(fullPath(path), error);
+}
+
+std::string portableText(const fs::path& path) {
+    return path.string();
+}
+
 std::string plainFileName(std::string_view name) {
     return std::string(name);
 }

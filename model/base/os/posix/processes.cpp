@@ -21,6 +21,8 @@ std::optional<int> reap(pid_t child, int flags) {
 
 }  // namespace
 
+void leaveConsole() {}
+
 void prepareProgram() {
     // Else a file of ours would get the number of a closed stream, and our messages with it. Children find them closed.
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream)

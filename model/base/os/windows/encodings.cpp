@@ -38,4 +38,8 @@ bool moveAsUtf8(std::string_view& text, Encoding encoding, std::string& utf8) {
     return legal;
 }
 
+std::shared_ptr<void> useUtf8InThisThread() {
+    return nullptr;
+}
+
 }  // namespace kt::os

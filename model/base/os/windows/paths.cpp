@@ -1,9 +1,12 @@
 #include "model/base/os/paths.h"
 
 #include <algorithm>
+#include <cstring>
 #include <fstream>
 #include <map>
 #include <mutex>
+#include <set>
+#include <span>
 
 #include <fmt/format.h>
 #include <re2/re2.h>
@@ -46,6 +49,32 @@ std::vector<std::string> existingMatches(const fs::path& root, const fs::path& p
     return existing;
 }
 
+std::optional<std::string> machineOf(std::string_view path) {
+    const auto separates = [](char letter) { return letter == '/' || letter == '\\'; };
+    if (path.size() < 2 || !separates(path[0]) || !(separates(path[1]) || path[1] == '?')) return std::nullopt;
+    return std::string(path.begin() + 2, std::find_if(path.begin() + 2, path.end(), separates));
+}
+
+/// NTFS can replace a file that is open, as Linux does, but only when asked in this way.
+bool moveOverOpenFile(const fs::path& from, const fs::path& to) {
+    constexpr auto fileRenameInfoEx = static_cast<FILE_INFO_BY_HANDLE_CLASS>(22);
+    constexpr DWORD replaceAsPosixDoes = 3;
+    const std::wstring name = fullPath(to);
+    std::vector<FILE_RENAME_INFO> request(2 + name.size() * sizeof(wchar_t) / sizeof(FILE_RENAME_INFO));
+    std::memcpy(request.data(), &replaceAsPosixDoes, sizeof replaceAsPosixDoes);
+    request[0].FileNameLength = static_cast<DWORD>(name.size() * sizeof(wchar_t));
+    std::memcpy(reinterpret_cast<char*>(request.data()) + offsetof(FILE_RENAME_INFO, FileName), name.c_str(),
+                request[0].FileNameLength);
+    const OpenFile file = descriptorOf(CreateFileW(from.c_str(), DELETE, shareAll, nullptr, OPEN_EXISTING, 0, nullptr));
+    return file && SetFileInformationByHandle(handleOf(file.get()), fileRenameInfoEx, request.data(),
+                                              static_cast<DWORD>(std::span(request).size_bytes())) != FALSE;
+}
+
+struct {
+    std::mutex mutex;
+    std::set<std::string> machines;
+} trusted;
+
 struct {
     std::mutex mutex;
     std::map<std::size_t, fs::path> paths;
@@ -73,9 +102,38 @@ bool mayWrite(const fs::path& path) {
                                                       FILE_FLAG_BACKUP_SEMANTICS, nullptr)));
 }
 
+fs::path fullPath(const fs::path& path) {
+    std::wstring full(UNICODE_STRING_MAX_CHARS, 0);
+    full.resize(GetFullPathNameW(path.c_str(), UNICODE_STRING_MAX_CHARS, full.data(), nullptr));
+    return full;
+}
+
+fs::path normalPath(const fs::path& path) {
+    return fullPath(path);
+}
+
+fs::path realPath(const fs::path& path, std::error_code& error) {
+    error.clear();
+    return fullPath(path);  // MinGW's library follows no links either.
+}
+
+std::string portableText(const fs::path& path) {
+    std::string text = path.string();
+    std::ranges::replace(text, '\\', '/');
+    return text;
+}
+
 bool namesAnotherMachine(std::string_view path) {
-    const auto separates = [](char letter) { return letter == '/' || letter == '\\'; };
-    return path.size() >= 2 && separates(path[0]) && (separates(path[1]) || path[1] == '?');
+    const std::optional<std::string> machine = machineOf(path);
+    const std::scoped_lock lock(trusted.mutex);
+    return machine && !trusted.machines.contains(*machine);
+}
+
+void trustMachineOf(std::string_view path) {
+    const std::optional<std::string> machine = machineOf(path);
+    const std::scoped_lock lock(trusted.mutex);
+    // Behind these two, the rest of a path could name any machine.
+    if (machine && *machine != "?" && *machine != ".") trusted.machines.insert(*machine);
 }
 
 std::string plainFileName(std::string_view name) {
@@ -157,6 +215,7 @@ bool moveOver(const fs::path& from, const fs::path& to) {
     constexpr int attempts = 10;
     for (int attempt = 1; !succeeded(MoveFileExW(from.c_str(), to.c_str(), MOVEFILE_REPLACE_EXISTING)); ++attempt) {
         if (errno != EBUSY && errno != EACCES) return false;
+        if (moveOverOpenFile(from, to)) return true;
         errno = EBUSY;  // Both mean that a program has one of the files open.
         if (attempt == attempts) return false;
         Sleep(20);

@@ -51,6 +51,10 @@ void prepareProgram() {
     prepareConsole();
 }
 
+void leaveConsole() {
+    FreeConsole();
+}
+
 std::filesystem::path ownProgram() {
     std::wstring path(UNICODE_STRING_MAX_CHARS, 0);
     path.resize(GetModuleFileNameW(nullptr, path.data(), UNICODE_STRING_MAX_CHARS));

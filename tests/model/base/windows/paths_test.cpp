@@ -20,5 +20,17 @@ TEST(WindowsPaths, SharesAreKnownWithoutAsking) {
     for (const char* path : {"/home/a.py", R"(C:\a.py)", ""}) EXPECT_FALSE(os::namesAnotherMachine(path)) << path;
 }
 
+TEST(WindowsPaths, AMachineThatTheUserChoseIsTrusted) {
+    os::trustMachineOf("//mine/share/run.ktsession");
+    os::trustMachineOf(R"(\\?\C:\run.ktsession)");
+    EXPECT_FALSE(os::namesAnotherMachine(R"(\\mine\other\a.py)"));
+    EXPECT_TRUE(os::namesAnotherMachine("//mine.example/share/a.py"));
+    EXPECT_TRUE(os::namesAnotherMachine(R"(\\?\UNC\host\a.py)"));
+}
+
+TEST(WindowsPaths, AShareKeepsItsTwoSlashes) {
+    EXPECT_EQ(os::portableText(os::normalPath(R"(\\host\share\a\..\b.ktrace)")), "//host/share/b.ktrace");
+}
+
 }  // namespace
 }  // namespace kt::test
