@@ -155,7 +155,7 @@ Fault readError(const Paragraph& paragraph) {
 std::string firstComplaint(const std::string& log) {
     static const Pattern complaint(R"((?m)^(.*(?:fatal: |ptrace: |[Ee]rror).*)$)");
     std::string line;
-    return complaint.find(log, &line) ? printable(line) : "--raw shows what it said";
+    return complaint.find(log, &line) ? printable(line) : "its raw output has what it said";
 }
 
 /// Addresses differ from thread to thread, and they follow the colon.

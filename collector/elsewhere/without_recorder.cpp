@@ -32,8 +32,8 @@ tl::unexpected<Error> noAgent() {
 }  // namespace
 
 int recorder::record(const RecordRequest& /*request*/) {
-    const std::string message = needsLinux("record a program").message;
-    printMessage(message + ", with --host");
+    const std::string message = needsLinux("record a program", "record on another machine with --host").message;
+    printMessage(message);
     reportError(message);
     return 125;
 }
@@ -67,7 +67,7 @@ Result<CheckReport> runCheck(const CheckRequest& /*request*/) {
 }
 
 Result<int> debug::runDebug(const DebugRequest& /*request*/) {
-    return fail(needsLinux("debug a kernel", "log in to the Linux machine with the GPU, and use kerneltrail debug"));
+    return fail(needsLinux("debug a kernel", "debug on the Linux machine that has the GPU"));
 }
 
 Error debug::becomeProgram(int /*descriptor*/) {

@@ -1,7 +1,6 @@
 #include "gui/session/fields.h"
 
 #include <QCheckBox>
-#include <QScrollArea>
 
 #include "gui/common/text.h"
 #include "gui/common/widgets.h"
@@ -75,15 +74,6 @@ QLayout* titledColumn(const QString& label, QWidget* field, const QString& help)
     column->addWidget(field, 1);
     column->addWidget(line);
     return column;
-}
-
-QWidget* scrolling(QWidget* page) {
-    auto* area = new QScrollArea;
-    area->setWidgetResizable(true);
-    area->setFocusPolicy(Qt::NoFocus);
-    area->setWidget(page);
-    fillWithBase(page);
-    return area;
 }
 
 }  // namespace kt::gui

@@ -23,7 +23,4 @@ void addField(QFormLayout* form, const QString& label, QWidget* field, const QSt
 /// The same for a field that fills a column of its own.
 QLayout* titledColumn(const QString& label, QWidget* field, const QString& help);
 
-/// Lets a page scroll where it does not fit.
-QWidget* scrolling(QWidget* page);
-
 }  // namespace kt::gui

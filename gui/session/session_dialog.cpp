@@ -5,6 +5,7 @@
 #include <QDir>
 #include <QPushButton>
 #include <QScreen>
+#include <QScrollArea>
 #include <QShortcut>
 #include <QTabBar>
 
@@ -12,7 +13,6 @@
 #include "gui/common/text.h"
 #include "gui/common/theme.h"
 #include "gui/common/widgets.h"
-#include "gui/session/fields.h"
 #include "gui/session/metric_picker.h"
 #include "gui/session/settings_page.h"
 #include "gui/session/target_page.h"
@@ -86,7 +86,12 @@ SessionDialog::SessionDialog(const Session& session, const QString& hint, QWidge
 }
 
 void SessionDialog::addPage(QWidget* page, const QString& title, std::function<Status(Session&)> store) {
-    m_tabs->addTab(scrolling(page), title);
+    auto* area = new QScrollArea;
+    area->setWidgetResizable(true);
+    area->setFocusPolicy(Qt::NoFocus);
+    area->setWidget(page);
+    fillWithBase(page);
+    m_tabs->addTab(area, title);
     m_stores.push_back(std::move(store));
 }
 

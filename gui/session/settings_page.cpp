@@ -15,23 +15,21 @@ namespace kt::gui {
 SettingsPage::SettingsPage(const Settings& settings, SettingGroup group, QWidget* parent) : QWidget(parent) {
     QBoxLayout* columns = tightLayout(Qt::Horizontal, this);
     auto* fields = new QWidget;
-    QWidget* column = fields;
     QFormLayout* form = makeForm(fields);
     for (const SettingSpec& spec : settingSpecs()) {
         if (spec.group != group) continue;
         m_fields.push_back(makeField(spec, settingText(settings, spec)));
         QWidget* field = m_fields.back().widget;
         if (qobject_cast<MetricPicker*>(field)) {
-            // It needs the whole height, so the other fields go beside it and scroll by themselves.
+            // It needs the whole height, so the other fields go beside it.
             columns->addLayout(titledColumn(toQString(spec.label), field, inWindowWords(spec.help)), 5);
             form->setRowWrapPolicy(QFormLayout::WrapAllRows);
             form->setVerticalSpacing(8);
-            column = scrolling(fields);
         } else {
             addField(form, toQString(spec.label), field, inWindowWords(spec.help));
         }
     }
-    columns->addWidget(column, 4);
+    columns->addWidget(fields, 5);
 }
 
 SettingsPage::Field SettingsPage::makeField(const SettingSpec& spec, const std::string& text) {

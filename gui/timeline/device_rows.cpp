@@ -30,6 +30,13 @@ std::string_view copiesTitle(CopyDirection direction) {
     return "Copies";
 }
 
+/// A track's id depends on how its file was written, so rows go by what the tracks are.
+auto orderOf(const Trace& trace, TrackId id) {
+    const Track& track = trace.track(id);
+    const Process& process = trace.process(track.process);
+    return std::tie(process.rank, process.pid, track.kind, track.tid, track.domain);
+}
+
 }  // namespace
 
 DeviceRows::DeviceRows(RowList& list, DeviceId device, const std::vector<TrackId>& tracks)
@@ -38,6 +45,7 @@ DeviceRows::DeviceRows(RowList& list, DeviceId device, const std::vector<TrackId
         m_summary = &found->second;
     for (const TrackId id : tracks)
         (m_trace.track(id).kind == TrackKind::Stream ? m_streams : m_otherTracks).push_back(id);
+    std::ranges::stable_sort(m_otherTracks, {}, [&](TrackId id) { return orderOf(m_trace, id); });
     for (const TrackId id : m_streams) m_processes.insert(m_trace.track(id).process);
 }
 
@@ -156,7 +164,11 @@ void DeviceRows::addProjections(std::size_t group, const ProjectedRanges& projec
     if (count == 0 && window == TimeSpan{} && m_summary && m_trace.eventCount(EventKind::Range) > 0 &&
         m_trace.eventCount(EventKind::ApiCall) > 0)
         m_list.add(group, {.key = "projected", .title = "NVTX on GPU", .strips = {Strip()}, .window = window});
-    for (const auto& [key, strips] : projected | std::views::filter(isHere)) {
+    std::vector<const ProjectedRanges::value_type*> here;
+    for (const auto& entry : projected | std::views::filter(isHere)) here.push_back(&entry);
+    std::ranges::stable_sort(here, {}, [&](const auto* entry) { return orderOf(m_trace, entry->first.second); });
+    for (const auto* entry : here) {
+        const auto& [key, strips] = *entry;
         const Track& track = m_trace.track(key.second);
         m_list.add(group, {.key = fmt::format("projected {}", indexOf(key.second)),
                            .title = ownerPrefix(track.process) + m_list.trackTitle(track) + " on GPU",

@@ -102,7 +102,7 @@ TEST_F(CodeViewTest, EachListHasTotals) {
     const auto totals = [this] { return named(&view, "Totals")->accessibleDescription().toStdString(); };
     EXPECT_THAT(totals(), testing::StartsWith("GPU time 325.0 us, GPU idle "));
     EXPECT_THAT(named(&view, "Totals of the file")->accessibleDescription().toStdString(),
-                testing::StartsWith("GPU time 325.0 us, GPU idle "));
+                testing::StartsWith("GPU time 300.0 us, GPU idle "));  // The rest is in train.py.
     clickTab(&view, "Modules");
     EXPECT_THAT(totals(), testing::StartsWith("Share 100.0%, With children 325.0 us, Forward "));
     clickTab(&view, "Layers");
