@@ -73,9 +73,10 @@ def on_stand_in(tmp_path):
         pytest.skip("this build has no collector")
     preamble = f"""
 import ctypes, kerneltrail
+SCRIPT = {str(BUILD / "tests/programs/libscript.so")!r}
 def gpu(*steps):
     for step in steps:
-        ctypes.CDLL({str(BUILD / "tests/programs/libscript.so")!r}).runStep(step.encode())
+        ctypes.CDLL(SCRIPT).runStep(step.encode())
 """
 
     def run_code(code, record=None):

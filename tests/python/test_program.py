@@ -154,3 +154,31 @@ assert not shell.run_cell("%%kerneltrail\\ngpu('launch=1')\\n1 / 0").success
 assert shell.user_ns["trace"].info()["kernel_count"] == 1
 """
     assert "ZeroDivisionError" in on_stand_in(code).stdout
+
+
+def test_jupyter_shows_cells_by_number_and_runs_sql(on_stand_in):
+    """A real kernel names its cells by temporary files, and DuckDB behaves differently in it."""
+    pytest.importorskip("ipykernel")
+    code = """
+import os
+from jupyter_client import KernelManager
+manager = KernelManager(transport="ipc", ip=os.path.abspath("kernel"))
+manager.start_kernel()
+client = manager.client()
+client.start_channels()
+shown = []
+def run(cell):
+    reply = client.execute_interactive(cell, timeout=100, output_hook=lambda message: shown.append(message["content"]))
+    assert reply["content"]["status"] == "ok", reply["content"]
+try:
+    client.wait_for_ready(100)
+    run("%load_ext kerneltrail")
+    run(f"import ctypes\\ndef work(): ctypes.CDLL({SCRIPT!r}).runStep(b'launch=4')")
+    run("%%kerneltrail\\nwork()")
+    run("assert trace.query('SELECT count(*) AS n FROM kernels').rows() == [{'n': 4}]")
+finally:
+    manager.shutdown_kernel()
+(page,) = [content["data"]["text/html"] for content in shown if "data" in content]
+print("In[2]" in page, "about:srcdoc" in page)
+"""
+    assert on_stand_in(code).stdout == "True True\n"
