@@ -64,6 +64,7 @@ int run(std::span<char*>& arguments) {
     os::prepareProgram();
     CLI::App app("KernelTrail records CUDA programs and says where their time went.", "kerneltrail");
     app.set_version_flag("--version", fmt::format("kerneltrail {}", version()));
+    app.allow_windows_style_options(false);  // There, too, /a/b is a path.
     app.require_subcommand(1);
     app.failure_message([](const CLI::App*, const CLI::Error& error) {
         return printable(error.what()) + "\nRun with --help for more information.\n";

@@ -14,7 +14,9 @@ namespace {
 QString verdictText(const ComparedScope& scope, bool ofOneStep) {
     const DiffTotal& total = scope.length.percent() ? scope.length : scope.busy;
     if (!total.percent() || *total.afterNs <= 0) return CompareSummary::tr("No times to compare");
-    const QString subject = ofOneStep ? CompareSummary::tr("A step") : CompareSummary::tr("The GPU's work");
+    const QString subject = ofOneStep                ? CompareSummary::tr("A step")
+                            : scope.length.percent() ? CompareSummary::tr("The run")
+                                                     : CompareSummary::tr("The GPU's work");
     const std::int64_t deltaNs = *total.afterNs - *total.beforeNs;
     if (std::abs(deltaNs) <= scope.noiseNs) return CompareSummary::tr("%1 takes as long as before").arg(subject);
     const auto [shorterNs, longerNs] = std::minmax(*total.beforeNs, *total.afterNs);

@@ -172,9 +172,11 @@ void CompareView::compare() {
                 [this](Result<std::shared_ptr<const Comparison>> made) {
                     if (!made) return explain(tr("These runs cannot be compared"), sentence(made.error().message));
                     m_comparison = std::move(*made);
-                    // It gives the timelines their steps. A later one would be of the selected span alone.
+                    // It gives the timelines their steps. That of a span must not replace that of the whole run.
                     for (const std::size_t index : {0U, 1U})
-                        if (!m_isAligned) m_sides[index].context->setAnalysis(m_comparison->analyses[index]);
+                        if (TraceContext* side = m_sides[index].context;
+                            m_comparison->analyses[index] && (!side->analysis() || !side->selectedSpan()))
+                            side->setAnalysis(m_comparison->analyses[index]);
                     showComparison();
                 });
 }
@@ -205,8 +207,10 @@ void CompareView::showComparison() {
     m_summary->setScope(scope(), showsStep());
     QStringList notes;
     for (const std::string& note : m_comparison->notes) notes << sentence(note);
-    if (!showsStep() && m_sides[0].run().span.has_value() != m_sides[1].run().span.has_value())
+    if (!showsStep() && m_sides[0].run().span.has_value() != m_sides[1].run().span.has_value()) {
+        m_summary->setMessage(tr("A span against a whole run"));
         notes << tr("A span of one run is compared with the whole of the other. Select a span of that one too.");
+    }
     m_notes->setText(notes.join(' '));
     m_notes->setVisible(!notes.isEmpty());
     m_flames->setTrees({m_comparison, &scope().trees},
@@ -228,12 +232,16 @@ void CompareView::showTitles() {
         QStringList parts{side.role + ": " + side.name};
         if (const auto& span = side.context->selectedSpan())
             parts << tr("the selected %1").arg(toQString(formatDuration(span->durationNs())));
+        std::vector<TimelineBookmark> marks;
         if (showsStep()) {
             const TimeSpan step = scope().shown[index];
+            const std::int64_t originNs = side.context->trace()->originNs();
+            marks = {{step.startNs - originNs, tr("Step")}, {step.endNs - originNs, tr("End")}};
             parts << tr("a typical step takes %1, at %2")
                          .arg(toQString(formatDuration(step.durationNs())),
-                              toQString(formatDuration(step.startNs - side.context->trace()->originNs())));
+                              toQString(formatDuration(step.startNs - originNs)));
         }
+        side.timeline->setBookmarks(std::move(marks));
         side.title->setText(parts.join("   ·   "));
     }
 }
@@ -247,11 +255,7 @@ void CompareView::align() {
     for (std::size_t index = 0; index < m_sides.size(); ++index) {
         Side& side = m_sides[index];
         side.anchorNs = shown[index].startNs;
-        const std::int64_t originNs = side.context->trace()->originNs();
-        side.timeline->setBookmarks(showsStep()
-                                        ? std::vector<TimelineBookmark>{{shown[index].startNs - originNs, tr("Step")},
-                                                                        {shown[index].endNs - originNs, tr("End")}}
-                                        : std::vector<TimelineBookmark>());
+
         const TimeSpan work = workOf(*side.context->trace());
         // A late step of the faster run needs room after that run's end.
         if (side.anchorNs + longerNs > work.endNs)
@@ -282,6 +286,13 @@ void CompareView::showChange(const Change& change) {
         Q_EMIT side.context->revealEventRequested(*events[index]);
         side.timeline->setVisibleSpan({startNs - longerNs / 2, startNs + longerNs * 3 / 2});
         if (events[1 - index]) side.anchorNs = startNs;
+    }
+    // What vanished or appeared has no twin, but the other timeline keeps the same scale.
+    for (const std::size_t index : {0U, 1U}) {
+        if (events[index] || !events[1 - index] || !m_linked->isChecked()) continue;
+        const std::int64_t startNs = m_sides[index].timeline->visibleSpan().startNs;
+        m_sides[index].timeline->setVisibleSpan(
+            {startNs, startNs + m_sides[1 - index].timeline->visibleSpan().durationNs()});
     }
 }
 

@@ -8,6 +8,7 @@
 #include "gui/common/text.h"
 #include "gui/common/widgets.h"
 #include "gui/kernel/kernel_pages.h"
+#include "model/base/text.h"
 #include "model/base/units.h"
 
 namespace kt::gui {
@@ -128,11 +129,11 @@ QWidget* makeOccupancyPage(const KernelProfile& profile) {
                              tr("It takes the launch's block size, registers and shared memory, and the "
                                 "device's model. This trace lacks one of them."));
     const Occupancy& occupancy = *profile.occupancy;
-    QString text = tr("Theoretical occupancy is %1: %2 of an SM's %3 warps, in %4 blocks")
+    QString text = tr("Theoretical occupancy is %1: %2 of an SM's %3 warps, in %4")
                        .arg(toQString(formatPercent(occupancy.percent())))
                        .arg(occupancy.warpsPerSm)
                        .arg(occupancy.maxWarpsPerSm)
-                       .arg(occupancy.blocksPerSm);
+                       .arg(toQString(countOf(occupancy.blocksPerSm, "block")));
     if (occupancy.limiter != OccupancyLimiter::None) text += tr(", limited by %1").arg(toQString(occupancy.limiters()));
     const BlockDemand own = *blockDemand(profile.launch);
     return plotPage(

@@ -50,7 +50,8 @@ MetricPicker::MetricPicker(const QString& metrics, QWidget* parent)
     m_tree->setIndentation(14);
 
     m_tree->setStyleSheet("QTreeView { border: 1px solid palette(mid); border-radius: 6px; padding: 2px }");
-    m_tree->header()->resizeSection(NameColumn, 200);
+    m_tree->header()->resizeSection(NameColumn, 290);
+    m_tree->setTextElideMode(Qt::ElideMiddle);  // Names differ at their ends.
     m_tree->header()->resizeSection(PassesColumn, fontMetrics().horizontalAdvance(tr("Passes")) + 26);
     m_passes->setWordWrap(true);
     m_about->setWordWrap(true);

@@ -74,12 +74,7 @@ RunsView::RunsView(SessionDocument* document, QWidget* parent)
         Q_EMIT m_document->openRequested(m_document->session().runs[*chosenRun()].files);
     });
     connect(m_compare, &QPushButton::clicked, this, [this] { Q_EMIT m_document->comparisonRequested(*chosenRun()); });
-    connect(m_forget, &QPushButton::clicked, this, [this] {
-        const Session before = m_document->session();
-        const std::vector<std::size_t> runs = selectedRuns();
-        for (const std::size_t run : std::views::reverse(runs))
-            if (const auto same = findSameRun(before, run, m_document->session())) m_document->forgetRun(*same);
-    });
+    connect(m_forget, &QPushButton::clicked, this, &RunsView::confirmForgetting);
     connect(m_pack, &QPushButton::clicked, this, [this] { Q_EMIT m_document->packRequested(selectedRuns()); });
     connect(m_delete, &QPushButton::clicked, this, [this] {
         m_document->runStore()->planDeletion(selectedRuns(), [view = QPointer(this)](const DeletionPlan& plan) {
@@ -128,6 +123,28 @@ std::vector<std::size_t> RunsView::selectedRuns() const {
     }
     std::ranges::sort(runs);
     return runs;
+}
+
+void RunsView::confirmForgetting() {
+    const auto forget = [this, before = m_document->session(), runs = selectedRuns()] {
+        for (const std::size_t run : std::views::reverse(runs))
+            if (const auto same = findSameRun(before, run, m_document->session())) m_document->forgetRun(*same);
+        const std::size_t left = m_document->session().runs.size();
+        if (!m_document->shownRun() && left > 0) m_document->showRun(left - 1);
+    };
+    const auto isAnnotated = [this](std::size_t index) {
+        const SessionRun& run = m_document->session().runs[index];
+        return !run.note.empty() || !run.bookmarks.empty();
+    };
+    if (std::ranges::none_of(selectedRuns(), isAnnotated)) return forget();
+    auto* box =
+        new QMessageBox(QMessageBox::NoIcon, tr("Remove from List"),
+                        tr("The traces stay on the disk, but the notes and bookmarks of these runs will be lost."),
+                        QMessageBox::Cancel, this);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    box->setDefaultButton(QMessageBox::Cancel);
+    connect(box->addButton(tr("Remove"), QMessageBox::DestructiveRole), &QPushButton::clicked, this, forget);
+    box->open();
 }
 
 void RunsView::confirmDeletion(const DeletionPlan& plan) {

@@ -23,6 +23,7 @@ private:
     void fill();
     void showState();
     void measure();
+    void confirmForgetting();
     void confirmDeletion(const DeletionPlan& plan);
     std::optional<std::size_t> chosenRun() const;
     /// In their order, without one that is being recorded.

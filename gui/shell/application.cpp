@@ -1,6 +1,7 @@
 #include "gui/shell/application.h"
 
 #include <QApplication>
+#include <QScreen>
 #include <QTimer>
 #include <algorithm>
 #include <array>
@@ -146,6 +147,8 @@ int run(const std::vector<std::string>& arguments) {
         const auto [width, height] = options->size.value_or(std::pair(1366, 768));
         window.setWindowState(Qt::WindowNoState);
         window.resize(width, height);
+    } else if (window.height() >= window.screen()->availableSize().height()) {
+        window.setWindowState(Qt::WindowMaximized);  // Its title bar would push the status bar off the screen.
     }
     if (options->screenshot.empty()) os::leaveConsole();
     window.show();

@@ -16,6 +16,7 @@
 #include "gui/shell/main_window.h"
 #include "gui/shell/workspace.h"
 #include "model/analysis/analysis.h"
+#include "model/base/distinct_labels.h"
 #include "model/base/text.h"
 #include "model/base/units.h"
 #include "model/report/reports.h"
@@ -34,20 +35,23 @@ PaletteEntry paletteEntry(const QString& text, const QString& place, const QStri
 std::vector<PaletteEntry> kernelsAndModules(const TracePtr& trace, TraceContext* context, Progress& progress) {
     std::vector<PaletteEntry> entries;
     const TablePtr kernels = makeReport("kernels", trace, TimeSpan::all(), progress).value_or(nullptr);
-    for (std::size_t row = 0; kernels && row < kernels->rowCount(); ++row) {
-        const auto cell = [&](std::string_view key) {
-            return kernels->cell(row,
-                                 std::ranges::find(kernels->columns(), key, &Column::key) - kernels->columns().begin());
-        };
+    const auto cell = [&](std::size_t row, std::string_view key) {
+        return kernels->cell(row,
+                             std::ranges::find(kernels->columns(), key, &Column::key) - kernels->columns().begin());
+    };
+    std::vector<std::string> names(kernels ? kernels->rowCount() : 0);
+    for (std::size_t row = 0; row < names.size(); ++row) names[row] = std::get<std::string>(cell(row, "name"));
+    const std::vector<std::string> labels = distinctLabels(names, listedName);
+    for (std::size_t row = 0; row < names.size(); ++row) {
         const std::optional<EventRef> longest = kernels->event(row);
         if (!longest) continue;
-        const auto name = std::get<std::string>(cell("name"));
-        entries.push_back(paletteEntry(toQString(printable(listedName(name))), QObject::tr("Kernel"),
-                                       toQString(formatDuration(std::get<std::int64_t>(cell("total_ns")))), [=] {
+
+        entries.push_back(paletteEntry(toQString(printable(labels[row])), QObject::tr("Kernel"),
+                                       toQString(formatDuration(std::get<std::int64_t>(cell(row, "total_ns")))), [=] {
                                            Q_EMIT context->revealEventRequested(*longest);
                                            Q_EMIT context->kernelPageRequested(*longest);
                                        }));
-        entries.back().words += ' ' + toQString(name).toLower();
+        entries.back().words += ' ' + toQString(names[row]).toLower();
     }
     std::set<std::string_view> modules;
     for (std::uint32_t index = 1; index <= trace->contextCount(); ++index) {

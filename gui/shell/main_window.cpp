@@ -102,7 +102,7 @@ void MainWindow::buildFrame() {
     m_tabs->setAccessibleName(tr("Open sessions"));
     m_tabs->setTabsClosable(true);
     m_tabs->setExpanding(false);
-    m_tabs->setElideMode(Qt::ElideMiddle);
+    m_tabs->setElideMode(Qt::ElideNone);  // Where room is short, the bar scrolls.
     m_tabs->setSelectionBehaviorOnRemove(QTabBar::SelectPreviousTab);
     auto* top = new QFrame;
     top->setObjectName("topBar");
@@ -308,7 +308,7 @@ void MainWindow::showState() {
         }
         m_tabs->setTabToolTip(index, plainToolTip(page->windowTitle()));
         m_tabs->setTabText(index,
-                           withoutMnemonics(fontMetrics().elidedText(page->windowTitle(), Qt::ElideMiddle, 240)));
+                           withoutMnemonics(fontMetrics().elidedText(page->windowTitle(), Qt::ElideMiddle, 200)));
     }
     setWindowTitle(m_pages->currentIndex() > 0 ? m_pages->currentWidget()->windowTitle() : QString());
     m_status->setText(current() ? statusText(*current()->document()) : QString());

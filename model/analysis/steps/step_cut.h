@@ -47,6 +47,10 @@ std::optional<StepCut> cutBySequence(const DependencyGraph& graph, MainKernels k
 /// Gives pieces their spans. Each begins when the kernels before it are done.
 void timePieces(const DependencyGraph& graph, MainKernels kernels, std::vector<Piece>& pieces);
 
+// step_edges.cpp
+/// Where the graph is of a span, leaves out a first or last piece of which that span holds only a part.
+void dropCutPieces(const DependencyGraph& graph, MainKernels kernels, StepCut& cut);
+
 // step_phases.cpp
 /// Sets `phases`, `phaseSpans` and `idleNs`. `tokens` may be empty.
 void addPhases(const DependencyGraph& graph, MainKernels kernels, std::span<const Piece> pieces,

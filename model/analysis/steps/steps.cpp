@@ -208,6 +208,7 @@ Result<Steps> markedSteps(const DependencyGraph& graph, const MainRank& rank, st
     // The kernel that begins each step may come again within it.
     if (cut.pieces.empty())
         cut = sequence && sequence->name == marker ? *sequence : cutByKernel(graph, kernels, marker);
+    dropCutPieces(graph, kernels, cut);
     if (cut.pieces.size() < 2)
         return fail(
             fmt::format("steps need two ranges, marks or kernels called \"{}\", and there {}", printable(marker),
@@ -229,7 +230,9 @@ std::optional<Steps> unmarkedSteps(const DependencyGraph& graph, const MainRank&
             cut->pieces = std::move(requests);
         }
     }
-    return cut ? std::optional(stepsFrom(graph, rank, std::move(*cut), tokens)) : std::nullopt;
+    if (cut) dropCutPieces(graph, kernels, *cut);
+    if (!cut || cut->pieces.size() < 2) return std::nullopt;
+    return stepsFrom(graph, rank, std::move(*cut), tokens);
 }
 
 }  // namespace

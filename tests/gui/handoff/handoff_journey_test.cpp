@@ -266,6 +266,17 @@ TEST_F(HandoffJourney, SaveAsTakesTheRunsAlongAndDeletingAsksFirst) {
     click(&window, "Delete…");
     EXPECT_THAT(visibleText(&window), HasSubstr("Nothing was deleted. Run 1 stays, because \"Server\" uses it too."));
     EXPECT_TRUE(fs::exists(runs[1].files[0]));
+
+    document().edit([](Session& session) { session.runs[0].note = "Keep me"; });
+    settle();
+    for (const char* answer : {"Cancel", "Remove"}) {
+        EXPECT_EQ(document().session().runs.size(), 1);
+        clickCell(list, 0);
+        click(&window, "Remove from List");
+        click(named<QMessageBox>(&window), answer);
+        activate();
+    }
+    EXPECT_TRUE(document().session().runs.empty() && fs::exists(runs[1].files[0]));
 }
 
 TEST_F(HandoffJourney, WatchesAServerAndKeepsItsLastSecondsWithOneClick) {

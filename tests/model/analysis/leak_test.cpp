@@ -52,7 +52,7 @@ TEST(Leaks, OfRealModelsOnlyTheOneThatKeepsItsGraphsLeaks) {
     if (!std::filesystem::exists(corpusPath("../recordings")))
         GTEST_SKIP() << "there are no recordings beside the checkout";
     for (const std::string name : {"infer-graph", "gpt-compile", "resnet-workers", "ddp", "oom"})
-        EXPECT_EQ(leaks(openFiles({corpusPath("../recordings/" + name + ".ktrace")})), name == "oom") << name;
+        EXPECT_EQ(leaks(openFiles({corpusPath("../recordings/" + name + ".ktrace").string()})), name == "oom") << name;
 }
 
 }  // namespace

@@ -109,7 +109,7 @@ TEST(OutOfMemory, OfRealModelsOnlyTheOneThatFailedHasIt) {
     if (!std::filesystem::exists(corpusPath("../recordings")))
         GTEST_SKIP() << "there are no recordings beside the checkout";
     for (const std::string name : {"resnet-workers", "ddp", "oom"}) {
-        const TracePtr trace = openFiles({corpusPath("../recordings/" + name + ".ktrace")});
+        const TracePtr trace = openFiles({corpusPath("../recordings/" + name + ".ktrace").string()});
         EXPECT_EQ(findOutOfMemory(*trace, TimeSpan::all(), {}).has_value(), name == "oom") << name;
     }
 }

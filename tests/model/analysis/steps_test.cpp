@@ -4,6 +4,8 @@
 #include <gmock/gmock.h>
 
 #include "tests/model/analysis/simulated_model.h"
+#include "tests/support/event_list.h"
+#include "tests/support/paths.h"
 
 namespace kt::test {
 namespace {
@@ -61,6 +63,26 @@ TEST(Steps, ComeFromTheKernelsWithoutRanges) {
     EXPECT_EQ(steps.name, "embed");
     EXPECT_EQ(steps.spans.size(), 12U);
     EXPECT_THAT(steps.outliers, ElementsAre(7));
+}
+
+TEST(Steps, ASpanGivesOnlyThoseThatItHoldsWhole) {
+    for (const char* name : {"resnet", "resnet-workers", "gpt"}) {
+        const TracePtr trace = openFiles({sourcePath(fmt::format("tests/data/models/{}.ktrace", name)).string()});
+        const std::vector<TimeSpan> all = analyzed(trace)->steps.value().spans;
+        const auto within = [&](std::size_t step, int percent) {
+            return all[step].startNs + all[step].durationNs() * percent / 100;
+        };
+        for (const int percent : {0, 3, 10, 50, 90, 97}) {
+            Progress progress;
+            const TimeSpan span{within(2, percent), within(6, percent)};
+            const Steps steps = analyze(trace, span, progress).value()->steps.value();
+            const std::size_t first = percent == 0 ? 2 : 3;
+            ASSERT_EQ(steps.spans.size(), 6 - first) << name << ' ' << percent;
+            for (std::size_t index = 0; index < steps.spans.size(); ++index)
+                EXPECT_NEAR(double(steps.spans[index].durationNs()), double(all[first + index].durationNs()), 1e6)
+                    << name << ' ' << percent;
+        }
+    }
 }
 
 Steps stepsIn(SimulatedProgram& program) {

@@ -219,7 +219,8 @@ TEST(SqliteExport, ADescriptorsRowHoldsItsArgumentsAndStack) {
 
 TEST(ExportOfVersion1, OpensWhole) {
     const ScratchFolder folder;
-    const std::string database = folder.file("version1.sqlite"), stem = sourcePath("tests/model/export/version1");
+    const std::string database = folder.file("version1.sqlite"),
+                      stem = sourcePath("tests/model/export/version1").string();
     runSql(database, readFile(stem + ".sql"));
     for (const std::string& path : {database, stem + ".json", stem + ".csv"}) {
         SCOPED_TRACE(path);

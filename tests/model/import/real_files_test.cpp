@@ -12,7 +12,7 @@ namespace kt::test {
 namespace {
 
 std::string producedFile(const std::string& name) {
-    return sourcePath("tests/data/producers/" + name);
+    return sourcePath("tests/data/producers/" + name).string();
 }
 
 /// The number and the nanoseconds of such events.

@@ -157,7 +157,7 @@ TEST(Open, AFolderOfRanksKeepsThemApart) {
     folder.write("rank10.json", kernels(3, 10));
     const std::string again = folder.write("rank2.json", kernels(3, 2));
     folder.write("notes.txt", "Nothing to see.\n");
-    const TracePtr trace = openFiles({folder.path(), again});
+    const TracePtr trace = openFiles({folder.path().generic_string(), again});
     EXPECT_EQ(trace->eventCount(), 6);
     EXPECT_EQ(trace->devices().size(), 2);
     ASSERT_EQ(trace->processes().size(), 2);
@@ -173,9 +173,9 @@ TEST(Open, SubfoldersAreReadWhereTheFolderHasNoTrace) {
         folder.write(fmt::format("node{}/run.json", rank), kernels(3, rank));
     }
     folder.write("slurm-1.out", "hi\n");
-    EXPECT_EQ(openFiles({folder.path()})->eventCount(), 6);
+    EXPECT_EQ(openFiles({folder.path().generic_string()})->eventCount(), 6);
     folder.write("top.json", kernels(4, 2));
-    const TracePtr top = openFiles({folder.path()});
+    const TracePtr top = openFiles({folder.path().generic_string()});
     EXPECT_EQ(top->eventCount(), 4);
     EXPECT_THAT(noticesOf(*top), HasSubstr("node0, like 1 more, lies beside traces, and was not read"));
 }
@@ -184,9 +184,9 @@ TEST(Open, ALostRankMakesTheTraceIncomplete) {
     const ScratchFolder folder;
     folder.write("run.0.json", kernels(3));
     folder.write("notes.txt", "Nothing to see.\n");
-    EXPECT_TRUE(openFiles({folder.path()})->complete());
+    EXPECT_TRUE(openFiles({folder.path().generic_string()})->complete());
     folder.write("run.1.ktrace", "");
-    EXPECT_FALSE(openFiles({folder.path()})->complete());
+    EXPECT_FALSE(openFiles({folder.path().generic_string()})->complete());
 }
 
 TEST(Open, ARankThatIsEmptyOrCutAnywhereMakesTheTraceIncomplete) {
@@ -198,8 +198,9 @@ TEST(Open, ARankThatIsEmptyOrCutAnywhereMakesTheTraceIncomplete) {
             const ScratchFolder folder;
             folder.write(first, text);
             folder.write(second, text.substr(0, size));
-            EXPECT_FALSE(openFiles({folder.path()})->complete()) << second << " cut at " << size;
-            EXPECT_NE(openError({folder.path()}, {.strict = true}), "") << second << " cut at " << size;
+            EXPECT_FALSE(openFiles({folder.path().generic_string()})->complete()) << second << " cut at " << size;
+            EXPECT_NE(openError({folder.path().generic_string()}, {.strict = true}), "")
+                << second << " cut at " << size;
         }
     }
 }
@@ -212,7 +213,7 @@ TEST(Open, WholeFilesOfOtherKindsLeaveTheTraceComplete) {
     folder.write("config.json", R"({"lr": 0.1})");
     folder.write("loss.csv", "step,loss\n1,0.5\n");
     folder.write("job.err", "");
-    EXPECT_TRUE(openFiles({folder.path()})->complete());
+    EXPECT_TRUE(openFiles({folder.path().generic_string()})->complete());
 }
 
 }  // namespace

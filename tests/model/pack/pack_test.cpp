@@ -170,7 +170,7 @@ TEST_F(Pack, Version1StillOpensWhole) {
     EXPECT_EQ(got.runs[0].view, (RunView{RunSpan{1000, 9000}, RunSpan{2000, 3000}, "copies"}));
     EXPECT_THAT(got.runs[0].rows.pinned, ElementsAre("device 0/utilisation"));
     for (const std::size_t run : {0, 1}) {
-        const std::string source = sourcePath(fmt::format("tests/model/store/version{}.ktrace", run + 1));
+        const std::string source = sourcePath(fmt::format("tests/model/store/version{}.ktrace", run + 1)).string();
         EXPECT_EQ(eventContents(*openFiles(got.runs[run].files)), eventContents(*openFiles({source})));
     }
 }

@@ -15,7 +15,7 @@ using testing::HasSubstr;
 
 /// A PyTorch trace: a product of 100 us and its backward one of 200 in a layer, 20 us outside it, and 5 with no call.
 std::string oneLayer() {
-    return sourcePath("tests/model/report/one_layer.json");
+    return sourcePath("tests/model/report/one_layer.json").string();
 }
 
 json rowsOf(const std::string& report, const std::string& path = oneLayer()) {
@@ -133,10 +133,10 @@ TEST(CodeReports, AnOldRecordingPairsItsCaptureWithItsGraph) {
     const auto path = corpusPath("../recordings/infer-graph.ktrace");
     if (!std::filesystem::exists(path)) GTEST_SKIP() << "no shared recordings";
     std::int64_t replayedNs = 0;
-    for (const ListedEvent& kernel : eventsOf(*openFiles({path}), EventKind::Kernel))
+    for (const ListedEvent& kernel : eventsOf(*openFiles({path.string()}), EventKind::Kernel))
         if (kernel.descriptor.kernel()->graphNode) replayedNs += kernel.event.durationNs();
     EXPECT_GT(replayedNs, 0);
-    EXPECT_GE(rowWith(rowsOf("ranges", path), "name", "captured model")["gpu_ns"], replayedNs);
+    EXPECT_GE(rowWith(rowsOf("ranges", path.string()), "name", "captured model")["gpu_ns"], replayedNs);
 }
 
 TEST(CodeReports, JaxNamesGiveModulesAndTheBackwardPass) {

@@ -59,9 +59,9 @@ TEST_F(RunFiles, OnlyItsOwnUnsharedRunsMayBeDeleted) {
                              recorded("twice"), recorded("twice")}};
     session.runs[1].outcome = "opened";
     session.runs.push_back({{folder.write("outside.ktrace", "x")}});
-    session.runs.push_back({{runs / "../outside.ktrace"}});
+    session.runs.push_back({{(runs / "../outside.ktrace").string()}});
     std::filesystem::create_symlink(folder.file("outside.ktrace"), runs / "link.ktrace");
-    session.runs.push_back({{runs / "link.ktrace"}});
+    session.runs.push_back({{(runs / "link.ktrace").string()}});
     folder.write("a-runs/own.log", "56");
     ASSERT_TRUE(saveSession(session, file));
     ASSERT_TRUE(saveSession({.name = "Other", .runs = {session.runs[2]}}, folder.file("other.ktsession")));
@@ -91,7 +91,7 @@ TEST_F(RunFiles, TellsACommandFromAPathWithSpaces) {
     folder.write("app", "");
     folder.write("app two", "");
     const auto judge = [&](const std::string& typed, bool remote = false) {
-        return judgeProgram({typed, {}, folder.path()}, remote);
+        return judgeProgram({typed, {}, folder.path().generic_string()}, remote);
     };
     EXPECT_EQ(judge("./app"), TypedProgram::Program);
     EXPECT_EQ(judge("./app two"), TypedProgram::Program);

@@ -36,20 +36,20 @@ std::string errorOf(std::string_view content) {
 
 TEST(Session, IsSavedAsTheGoldenFile) {
     const ScratchFolder folder;
-    ASSERT_TRUE(saveSession(fullSession(folder.path()), folder.file("a.ktsession")));
+    ASSERT_TRUE(saveSession(fullSession(folder.path().generic_string()), folder.file("a.ktsession")));
     // Settings that later versions add are appended, and do not change the format.
     const std::string saved = readFile(folder.file("a.ktsession"));
     const std::string golden = readFile(sourcePath("tests/model/session/version1.ktsession"));
     EXPECT_THAT(saved, testing::StartsWith(golden.substr(0, golden.find("\"copies\""))));
     const std::string runs = golden.substr(0, golden.rfind("\n}")).substr(golden.find("\"runs\""));
     EXPECT_THAT(saved, testing::EndsWith(runs + ",\n  \"saved_in\": \"" + folder.path().string() + "\"\n}\n"));
-    EXPECT_EQ(loadSession(folder.file("a.ktsession")).value(), fullSession(folder.path()));
+    EXPECT_EQ(loadSession(folder.file("a.ktsession")).value(), fullSession(folder.path().generic_string()));
 }
 
 TEST(Session, LoadsTheGoldenFileWithRunsBesideIt) {
     const auto path = sourcePath("tests/model/session/version1.ktsession");
     EXPECT_TRUE(isSessionFile(path));
-    EXPECT_EQ(loadSession(path).value(), fullSession(path.parent_path()));
+    EXPECT_EQ(loadSession(path).value(), fullSession(path.parent_path().generic_string()));
 }
 
 TEST(Session, KeepsHowATableWasImported) {

@@ -189,7 +189,7 @@ TEST(Ktrace, ReadsVersionTwoFromStartToEndAndByItsIndex) {
                                                addEverything(sink);
                                                addVersionTwo(sink);
                                            }));
-    for (const std::string& path : {fresh, std::string(sourcePath("tests/model/store/version2.ktrace"))}) {
+    for (const std::string& path : {fresh, sourcePath("tests/model/store/version2.ktrace").string()}) {
         expectVersionTwo(*read(readFile(path)).value());
         Progress progress;
         const TracePtr paged = openPagedKtrace(path, {}, progress);

@@ -31,7 +31,7 @@ Verdict verdictFor(std::vector<Metric> metrics) {
 
 /// The profiles of an imported file, for each kernel whose name holds `word`. Empty where the corpus is absent.
 std::vector<KernelProfile> profilesIn(std::string_view file, std::string_view word) {
-    const std::string path = test::corpusPath(file);
+    const std::string path = test::corpusPath(file).string();
     if (!std::filesystem::exists(path)) return {};
     Progress progress;
     static std::vector<TracePtr> kept;

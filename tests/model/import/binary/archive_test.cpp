@@ -63,7 +63,7 @@ std::string withZstd(std::string_view bytes) {
 }
 
 TEST(Archive, AZipOfRanksOpensAsItsFolder) {
-    const std::string path = sourcePath("tests/model/import/binary/two-ranks.zip");
+    const std::string path = sourcePath("tests/model/import/binary/two-ranks.zip").string();
     const TracePtr trace = openFiles({path});
     EXPECT_EQ(eventsOf(*trace, EventKind::Kernel).size(), 8);
     ASSERT_EQ(trace->processes().size(), 2);
@@ -99,7 +99,7 @@ TEST(Archive, TouchesNothingOutsideItsFolder) {
     const ScratchFolder folder;
     const std::string outside = folder.write("rank5.json", rankFile(5));
     const std::string bytes = packed(Packing::Tar, {{"link.json", outside, true},
-                                                    {"door", folder.path(), true},
+                                                    {"door", folder.path().string(), true},
                                                     {"door/a.json", rankFile(0)},
                                                     {folder.file("b.json"), rankFile(1)},
                                                     {"../../.." + folder.file("c.json"), rankFile(2)}});
@@ -191,9 +191,9 @@ TEST(Archive, InAFolderItCountsAsASubfolder) {
     const ScratchFolder folder;
     for (const int rank : {0, 1})
         folder.write(fmt::format("node{}.zip", rank), packed(Packing::Zip, {{"run.json", rankFile(rank)}}));
-    EXPECT_EQ(openFiles({folder.path()})->eventCount(), 2);
+    EXPECT_EQ(openFiles({folder.path().generic_string()})->eventCount(), 2);
     folder.write("run.json", rankFile(2));
-    const TracePtr trace = openFiles({folder.path()});
+    const TracePtr trace = openFiles({folder.path().generic_string()});
     EXPECT_EQ(trace->eventCount(), 1);
     EXPECT_THAT(noticesOf(*trace), HasSubstr("node0.zip"));
 }

@@ -62,7 +62,7 @@ private:
 
 TEST_F(MemorySnapshot, ReadsWhatPythonWrote) {
     for (const std::string name : {"snapshot.pickle", "snapshot-protocol-2.pickle"}) {
-        const TracePtr trace = openFiles({sourcePath("tests/fuzz/seeds/" + name)});
+        const TracePtr trace = openFiles({sourcePath("tests/fuzz/seeds/" + name).string()});
         EXPECT_TRUE(trace->complete());
         EXPECT_EQ(noticesOf(*trace), "");
         Levels expected;

@@ -175,12 +175,12 @@ TEST(Xplane, ItsExcerptsInAFolderAreNotRead) {
     folder.write("node1.op_stats.pb", "\x0a\x01");
     for (const char* name : {"node1.trace.json.gz", "perfetto_trace.json.gz"})
         folder.write(name, R"([{"ph":"X","cat":"kernel","name":"k","pid":0,"tid":7,"ts":1,"dur":1}])");
-    const TracePtr trace = openFiles({folder.path()});
+    const TracePtr trace = openFiles({folder.path().generic_string()});
     EXPECT_EQ(trace->runs().size(), 1);
     EXPECT_EQ(eventsOf(*trace, EventKind::Kernel).size(), 2);
 
     folder.write("node2.xplane.pb", jaxRun().substr(0, 100));
-    EXPECT_FALSE(openFiles({folder.path()})->complete());
+    EXPECT_FALSE(openFiles({folder.path().generic_string()})->complete());
 }
 
 }  // namespace
