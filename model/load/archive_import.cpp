@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "model/base/files.h"
+#include "model/base/os/paths.h"
 #include "model/base/os/system.h"
 #include "model/import/binary/archive.h"
 #include "model/import/common/repair_log.h"
@@ -54,9 +55,9 @@ private:
 std::string innermostCommonFolder(std::filesystem::path folder) {
     for (std::error_code error;;) {
         std::filesystem::directory_iterator entry(folder, error);
-        if (entry == end(entry) || !entry->is_directory(error)) return folder.string();
+        if (entry == end(entry) || !entry->is_directory(error)) return os::portableText(folder);
         std::filesystem::path only = entry->path();
-        if (entry.increment(error) != end(entry)) return folder.string();
+        if (entry.increment(error) != end(entry)) return os::portableText(folder);
         folder = std::move(only);
     }
 }
@@ -81,7 +82,7 @@ ArchivePath splitAtArchive(const std::string& path) {
 Status importArchive(Input& input, const std::string& part, ImportContext& context) {
     const auto folder = TemporaryFolder::create();
     if (!folder) return fail(folder.error());
-    MemberSink sink(context.sink, folder->path().string(), context.fileName);
+    MemberSink sink(context.sink, os::portableText(folder->path()), context.fileName);
     constexpr double unpackingShare = 0.4;
     Progress unpacking(context.progress, 0, unpackingShare), reading(context.progress, unpackingShare, 1);
     const auto unpacked = unpackArchive(input, folder->path(), {context.fileName, context.options, sink, unpacking});

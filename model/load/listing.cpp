@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "model/base/natural_order.h"
+#include "model/base/os/paths.h"
 #include "model/import/binary/xplane_import.h"
 #include "model/import/common/byte_source.h"
 
@@ -53,14 +54,14 @@ void listFolder(const fs::path& folder, int depthLeft, Listing& listing) {
             continue;
         // An archive counts as a subfolder, so it is not unpacked where the folder has traces of its own.
         if (entry->is_regular_file(ignored) && isNamedAsArchive(path)) {
-            below.push_back(path.string());
+            below.push_back(os::portableText(path));
             continue;
         }
         // A link that leads nowhere is listed, so that its loss is reported.
-        if (entry->is_regular_file(ignored) || !entry->exists(ignored)) here.push_back(path.string());
-        if (entry->is_directory(ignored) && !entry->is_symlink(ignored)) below.push_back(path.string());
+        if (entry->is_regular_file(ignored) || !entry->exists(ignored)) here.push_back(os::portableText(path));
+        if (entry->is_directory(ignored) && !entry->is_symlink(ignored)) below.push_back(os::portableText(path));
     }
-    if (error) here.push_back(folder.string());  // Opening it gives the reason, or unpacks it.
+    if (error) here.push_back(os::portableText(folder));  // Opening it gives the reason, or unpacks it.
     dropWhatXplanesCover(here);
     sortNaturally(here);
     sortNaturally(below);

@@ -53,7 +53,7 @@ fs::path logFileOf(const fs::path& trace) {
 }
 
 fs::path findRunFile(const fs::path& stored, const fs::path& folder, const fs::path& savedIn) {
-    fs::path given = stored.string().starts_with("//") ? stored : folder / stored;
+    fs::path given = stored.has_root_directory() ? stored : folder / stored;
     if (isThere(given)) return given;
     if (savedIn.has_root_directory() && isThere(savedIn / stored)) return savedIn / stored;
     // A file's name alone would not do: many traces are called run.ktrace.

@@ -301,6 +301,7 @@ std::string lastError() {
 }
 
 Result<std::string> readStart(const fs::path& path, std::size_t size) {
+    if (std::error_code ignored; fs::is_directory(path, ignored)) return fail(std::generic_category().message(EISDIR));
     std::ifstream file(path, std::ios::binary);
     if (!file) return fail(lastError());
     std::string text;

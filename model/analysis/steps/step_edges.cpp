@@ -44,8 +44,13 @@ void dropCutPieces(const DependencyGraph& graph, MainKernels kernels, StepCut& c
     Piece& first = pieces.front();
     const bool beginsAtEdge = graph.span.startNs > work->startNs && first.first == 0;
     bool firstIsCut = beginsAtEdge && lengthOf(first) < usual;
-    if (beginsAtEdge && !firstIsCut && !cut.fromRanges) {
-        // A step includes the wait before its first kernel. A hand selects no better than to a hundredth of a step.
+    // A step includes the wait before its first kernel.
+    if (first.first > 0 && graph.span.startNs > work->startNs && !cut.fromRanges) {
+        const std::int64_t doneNs = graph.nodes[kernels[first.first - 1]].endNs;
+        if (graph.pausedNs({doneNs, first.span.startNs}) == 0)
+            first.span.startNs = std::min(first.span.startNs, doneNs);
+    } else if (beginsAtEdge && !firstIsCut && !cut.fromRanges) {
+        // A hand selects no better than to a hundredth of a step.
         const std::optional<std::int64_t> doneNs = doneBeforeSpan(graph, graph.nodes[kernels.front()]);
         if (doneNs && graph.pausedNs({*doneNs, first.span.startNs}) == 0) {
             firstIsCut = graph.span.startNs - *doneNs > (first.span.endNs - *doneNs) / 100;

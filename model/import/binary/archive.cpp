@@ -143,11 +143,12 @@ private:
 
         const fs::path path = m_folder / name;
         const bool link = archive_entry_filetype(entry) == AE_IFLNK || archive_entry_hardlink(entry) != nullptr;
-        if (link) m_result.leftOut.push_back(fmt::format("{} is a link, which is not followed", path.string()));
+        if (link)
+            m_result.leftOut.push_back(fmt::format("{} is a link, which is not followed", os::portableText(path)));
         const bool array = name.extension() == ".npy";
         if (array && !std::exchange(m_sawArray, true))
             m_result.leftOut.push_back(
-                fmt::format("{}, like any .npy, holds NumPy's tensors, and no trace", path.string()));
+                fmt::format("{}, like any .npy, holds NumPy's tensors, and no trace", os::portableText(path)));
         // macOS keeps each file's attributes in a folder of its own.
         const bool wanted = !link && !array && archive_entry_filetype(entry) == AE_IFREG && *name.begin() != "__MACOSX";
         std::ofstream file;
@@ -155,17 +156,20 @@ private:
         if (wanted) {
             if (fs::exists(path, ignored))
                 return refuse(fmt::format("has two members called {}; pack each rank under a name of its own",
-                                          printable(name.string())));
+                                          printable(os::portableText(name))));
             fs::create_directories(path.parent_path(), ignored);
             file.open(path, std::ios::binary);
         }
         if (Status status = copyData(file); !status || !wanted) return status;
-        if (!file.flush()) {
-            return failWithErrno(fmt::format("cannot unpack {} into {}, which needs room for all of it", path.string(),
-                                             os::temporaryFolderVariable));
+        file.close();
+        if (!file) {
+            return failWithErrno(fmt::format("cannot unpack {} into {}, which needs room for all of it",
+                                             os::portableText(path), os::temporaryFolderVariable));
         }
-        if (const auto member = Input::open(path.string()); member && isArchive((*member)->peek(tarBlockBytes))) {
-            m_result.leftOut.push_back(fmt::format("{} is an archive within an archive", path.string()));
+        if (Input::open(path.string())
+                .map([](const auto& member) { return isArchive(member->peek(tarBlockBytes)); })
+                .value_or(false)) {
+            m_result.leftOut.push_back(fmt::format("{} is an archive within an archive", os::portableText(path)));
             fs::remove(path, ignored);
         }
         return {};

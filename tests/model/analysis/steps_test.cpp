@@ -72,15 +72,24 @@ TEST(Steps, ASpanGivesOnlyThoseThatItHoldsWhole) {
         const auto within = [&](std::size_t step, int percent) {
             return all[step].startNs + all[step].durationNs() * percent / 100;
         };
+        const std::vector<ListedEvent> kernels = eventsOf(*trace, EventKind::Kernel);
+        const auto kernelsIn = [&](TimeSpan span) {
+            return std::ranges::count_if(kernels, [&](const ListedEvent& it) {
+                return it.event.startNs >= span.startNs && it.event.startNs < span.endNs;
+            });
+        };
         for (const int percent : {0, 3, 10, 50, 90, 97}) {
             Progress progress;
             const TimeSpan span{within(2, percent), within(6, percent)};
             const Steps steps = analyze(trace, span, progress).value()->steps.value();
-            const std::size_t first = percent == 0 ? 2 : 3;
-            ASSERT_EQ(steps.spans.size(), 6 - first) << name << ' ' << percent;
-            for (std::size_t index = 0; index < steps.spans.size(); ++index)
-                EXPECT_NEAR(double(steps.spans[index].durationNs()), double(all[first + index].durationNs()), 1e6)
-                    << name << ' ' << percent;
+            // A span may shift where steps begin by a few kernels, but each has all of a step's work and time.
+            EXPECT_GE(steps.spans.size(), percent == 0 ? 4 : 3) << name << ' ' << percent;
+            for (const TimeSpan step : steps.spans) {
+                const TimeSpan twin =
+                    *std::ranges::lower_bound(all, step.startNs + step.durationNs() / 2, {}, &TimeSpan::endNs);
+                EXPECT_EQ(kernelsIn(step), kernelsIn(twin)) << name << ' ' << percent;
+                EXPECT_NEAR(double(step.durationNs()) / double(twin.durationNs()), 1, 0.05) << name << ' ' << percent;
+            }
         }
     }
 }

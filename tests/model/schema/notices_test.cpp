@@ -3,6 +3,7 @@
 #include <set>
 
 #include <gmock/gmock.h>
+#include <re2/re2.h>
 
 #include "model/schema/named_fields.h"
 
@@ -16,9 +17,10 @@ TEST(Notices, EachRowHasACodeOfItsOwnAndASoundSentence) {
     std::set<std::string_view> codes;
     for (const NoticeInfo& info : noticeTable) {
         EXPECT_TRUE(codes.insert(info.code).second) << info.code;
-        EXPECT_THAT(std::string(info.code), testing::MatchesRegex("[a-z]+(-[a-z]+)*"));
-        EXPECT_THAT(std::string(info.sentence),
-                    testing::MatchesRegex(R"(([^{}<>]|\{([a-z_]+|#[^{}]+)\}|<[^{}<>]*\{[a-z_]+\}[^{}<>]*>)+)"));
+        EXPECT_TRUE(RE2::FullMatch(std::string(info.code), "[a-z]+(-[a-z]+)*")) << info.code;
+        EXPECT_TRUE(RE2::FullMatch(std::string(info.sentence),
+                                   R"(([^{}<>]|\{([a-z_]+|#[^{}]+)\}|<[^{}<>]*\{[a-z_]+\}[^{}<>]*>)+)"))
+            << info.sentence;
     }
 }
 

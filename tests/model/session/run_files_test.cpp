@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include "model/base/os/system.h"
 #include "model/session/run_deletion.h"
 #include "model/session/session_merge.h"
 #include "model/session/typed_command.h"
@@ -60,7 +61,7 @@ TEST_F(RunFiles, OnlyItsOwnUnsharedRunsMayBeDeleted) {
     session.runs[1].outcome = "opened";
     session.runs.push_back({{folder.write("outside.ktrace", "x")}});
     session.runs.push_back({{(runs / "../outside.ktrace").string()}});
-    std::filesystem::create_symlink(folder.file("outside.ktrace"), runs / "link.ktrace");
+    if (!os::isWindows) std::filesystem::create_symlink(folder.file("outside.ktrace"), runs / "link.ktrace");
     session.runs.push_back({{(runs / "link.ktrace").string()}});
     folder.write("a-runs/own.log", "56");
     ASSERT_TRUE(saveSession(session, file));
@@ -88,6 +89,7 @@ TEST_F(RunFiles, AViewIsSavedButIsNoChangeThatKeepsARemovedRun) {
 }
 
 TEST_F(RunFiles, TellsACommandFromAPathWithSpaces) {
+    if (!os::canRecord) GTEST_SKIP() << "programs run on another machine";
     folder.write("app", "");
     folder.write("app two", "");
     const auto judge = [&](const std::string& typed, bool remote = false) {

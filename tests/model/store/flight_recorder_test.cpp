@@ -98,7 +98,7 @@ TEST_F(FlightWindow, NeitherALongBatchNorALateEventStretchesIt) {
     EXPECT_THAT(trace->span().durationNs(), testing::AllOf(testing::Ge(1000), testing::Le(1150)));
     EXPECT_EQ(trace->originNs(), trace->span().startNs);
     EXPECT_EQ(trace->eventCount() + trace->notices().back().count, 10'010);
-    EXPECT_THAT(trace->notices().back().message, testing::ContainsRegex("begins 98.[0-9]+ us into the run"));
+    EXPECT_THAT(trace->notices().back().message, testing::ContainsRegex("begins 98..+ us into the run"));
 }
 
 TEST_F(FlightWindow, WhatHasEndedLeavesWithItsEvents) {

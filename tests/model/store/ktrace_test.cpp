@@ -6,6 +6,7 @@
 
 #include <gmock/gmock.h>
 
+#include "model/base/os/paths.h"
 #include "model/import/common/byte_source.h"
 #include "model/store/chunks.h"
 #include "model/store/flight_recorder.h"
@@ -364,7 +365,7 @@ TEST(TraceFollower, BeginsAgainWhenTheFileIsReplacedOrRewritten) {
     folder.write("live.ktrace", kernels(5));
     EXPECT_EQ(follower.poll(progress).value()->eventCount(), 5);
     folder.write("next", kernels(2));
-    std::filesystem::rename(folder.file("next"), folder.file("live.ktrace"));
+    ASSERT_TRUE(os::moveOver(folder.file("next"), folder.file("live.ktrace")));
     EXPECT_EQ(follower.poll(progress).value()->eventCount(), 2);
     folder.write("live.ktrace", kernels(90));
     const TracePtr last = follower.finish(progress).value();

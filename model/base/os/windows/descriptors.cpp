@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <tuple>
 #include <vector>
 
 #include <fcntl.h>
@@ -45,12 +44,6 @@ bool wouldBlock(int descriptor) {
     DWORD waiting = 0;
     return GetFileType(handle) == FILE_TYPE_PIPE &&
            PeekNamedPipe(handle, nullptr, 0, nullptr, &waiting, nullptr) != FALSE && waiting == 0;
-}
-
-std::optional<std::tuple<DWORD, DWORD, DWORD>> identityOf(HANDLE file) {
-    BY_HANDLE_FILE_INFORMATION facts{};
-    if (GetFileInformationByHandle(file, &facts) == FALSE) return std::nullopt;
-    return std::tuple(facts.dwVolumeSerialNumber, facts.nFileIndexHigh, facts.nFileIndexLow);
 }
 
 OVERLAPPED placeAt(std::uint64_t offset) {
@@ -164,8 +157,13 @@ bool isLockedByAnother(int descriptor) {
 
 bool isAt(int descriptor, const std::filesystem::path& path) {
     const OpenFile named = descriptorOf(CreateFileW(path.c_str(), 0, shareAll, nullptr, OPEN_EXISTING, 0, nullptr));
-    const auto identity = identityOf(handleOf(descriptor));
-    return named && identity && identity == identityOf(handleOf(named.get()));
+    BY_HANDLE_FILE_INFORMATION one{}, other{};
+    if (!named || GetFileInformationByHandle(handleOf(descriptor), &one) == FALSE ||
+        GetFileInformationByHandle(handleOf(named.get()), &other) == FALSE)
+        return false;
+    // Wine knows no volume for a file that was renamed.
+    return one.nFileIndexHigh == other.nFileIndexHigh && one.nFileIndexLow == other.nFileIndexLow &&
+           (one.dwVolumeSerialNumber == other.dwVolumeSerialNumber || one.dwVolumeSerialNumber == 0);
 }
 
 std::filesystem::path presentPathOf(int descriptor) {

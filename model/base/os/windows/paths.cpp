@@ -1,12 +1,10 @@
 #include "model/base/os/paths.h"
 
 #include <algorithm>
-#include <cstring>
 #include <fstream>
 #include <map>
 #include <mutex>
 #include <set>
-#include <span>
 
 #include <fmt/format.h>
 #include <re2/re2.h>
@@ -55,19 +53,15 @@ std::optional<std::string> machineOf(std::string_view path) {
     return std::string(path.begin() + 2, std::find_if(path.begin() + 2, path.end(), separates));
 }
 
-/// NTFS can replace a file that is open, as Linux does, but only when asked in this way.
+/// Windows replaces no file that is open, but lets it be renamed and then removed.
 bool moveOverOpenFile(const fs::path& from, const fs::path& to) {
-    constexpr auto fileRenameInfoEx = static_cast<FILE_INFO_BY_HANDLE_CLASS>(22);
-    constexpr DWORD replaceAsPosixDoes = 3;
-    const std::wstring name = fullPath(to);
-    std::vector<FILE_RENAME_INFO> request(2 + name.size() * sizeof(wchar_t) / sizeof(FILE_RENAME_INFO));
-    std::memcpy(request.data(), &replaceAsPosixDoes, sizeof replaceAsPosixDoes);
-    request[0].FileNameLength = static_cast<DWORD>(name.size() * sizeof(wchar_t));
-    std::memcpy(reinterpret_cast<char*>(request.data()) + offsetof(FILE_RENAME_INFO, FileName), name.c_str(),
-                request[0].FileNameLength);
-    const OpenFile file = descriptorOf(CreateFileW(from.c_str(), DELETE, shareAll, nullptr, OPEN_EXISTING, 0, nullptr));
-    return file && SetFileInformationByHandle(handleOf(file.get()), fileRenameInfoEx, request.data(),
-                                              static_cast<DWORD>(std::span(request).size_bytes())) != FALSE;
+    const fs::path aside = fs::path(from).concat(".old");
+    if (std::error_code ignored;
+        !fs::is_regular_file(to, ignored) || MoveFileExW(to.c_str(), aside.c_str(), 0) == FALSE)
+        return false;
+    const bool moved = MoveFileExW(from.c_str(), to.c_str(), 0) != FALSE;
+    moved ? DeleteFileW(aside.c_str()) : MoveFileExW(aside.c_str(), to.c_str(), 0);
+    return moved;
 }
 
 struct {

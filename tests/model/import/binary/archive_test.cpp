@@ -8,6 +8,7 @@
 #include <gmock/gmock.h>
 #include <zstd.h>
 
+#include "model/base/os/system.h"
 #include "tests/support/event_list.h"
 #include "tests/support/paths.h"
 
@@ -63,7 +64,7 @@ std::string withZstd(std::string_view bytes) {
 }
 
 TEST(Archive, AZipOfRanksOpensAsItsFolder) {
-    const std::string path = sourcePath("tests/model/import/binary/two-ranks.zip").string();
+    const std::string path = sourcePath("tests/model/import/binary/two-ranks.zip").generic_string();
     const TracePtr trace = openFiles({path});
     EXPECT_EQ(eventsOf(*trace, EventKind::Kernel).size(), 8);
     ASSERT_EQ(trace->processes().size(), 2);
@@ -167,7 +168,9 @@ TEST(Archive, APathLeadsIntoIt) {
     EXPECT_EQ(openFiles({path + "/sub/2.json"})->runs().front().run.file, path + "/sub/2.json");
     EXPECT_EQ(openFiles({path, path + "/sub/"})->eventCount(), 3);
     EXPECT_THAT(openError({path + "/none"}), HasSubstr("cannot open " + path + "/none"));
-    EXPECT_THAT(openError({path + "/../a.zip"}), HasSubstr("Not a directory"));
+    if (!os::isWindows) {  // There, ".." only takes away the name before it.
+        EXPECT_THAT(openError({path + "/../a.zip"}), HasSubstr("Not a directory"));
+    }
 }
 
 TEST(Archive, EachMemberIsCheckedOnceUnderItsOwnName) {

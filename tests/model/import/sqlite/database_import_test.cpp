@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "model/base/os/system.h"
 #include "tests/support/event_list.h"
 #include "tests/support/paths.h"
 
@@ -32,7 +33,7 @@ INSERT INTO CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL VALUES (1700000000000000100, 1
 class DatabaseImport : public testing::Test {
 protected:
     std::string make(const std::string& sql) const {
-        std::string path = m_folder.file("a?b#c%20.db");
+        std::string path = m_folder.file(os::isWindows ? "a#c%20.db" : "a?b#c%20.db");
         runSql(path, sql);
         return path;
     }
