@@ -255,7 +255,7 @@ Json fromSession(const Session& session, const fs::path& folder) {
               {"settings", fromSettings(session.settings)},
               {"runs", runs}};
     if (session.shownRun) json["shown_run"] = *session.shownRun + 1;
-    if (!folder.empty() && !session.runs.empty()) json["saved_in"] = fromBytes(folder.string());
+    if (!folder.empty() && !session.runs.empty()) json["saved_in"] = fromBytes(os::portableText(folder));
     return json;
 }
 

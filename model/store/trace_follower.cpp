@@ -1,11 +1,12 @@
 #include "model/store/trace_follower.h"
 
 #include <algorithm>
-#include <fstream>
+#include <span>
 #include <vector>
 
 #include <fmt/format.h>
 
+#include "model/base/os/descriptors.h"
 #include "model/store/stream_reader.h"
 #include "model/trace/trace_builder.h"
 
@@ -14,7 +15,7 @@ namespace {
 
 constexpr std::size_t tailBytes = 4096;
 /// A few million events. Counting them takes a snapshot.
-constexpr std::streamoff bytesBetweenCounts = std::streamoff{8} << 20U;
+constexpr std::uint64_t bytesBetweenCounts = std::uint64_t{8} << 20U;
 
 }  // namespace
 
@@ -23,31 +24,28 @@ struct TraceFollower::State {
 
     /// Opens the file anew, since its name may lead to another by now. Says whether it goes on from what was read.
     bool reopen() {
-        if (std::ifstream named(path, std::ios::binary); named.is_open()) stream = std::move(named);
+        if (OpenFile named = os::open(path, os::Open::Read)) opened = std::move(named);
         if (offset == 0) return true;
         std::string found(tail.size(), '\0');
-        stream.clear();
-        return stream.seekg(offset - std::ssize(tail)).read(found.data(), std::ssize(found)) && found == tail;
+        return os::readAt(opened.get(), found, offset - tail.size()) == found.size() && found == tail;
     }
 
     /// Reads only what was there at the start, so that a fast writer cannot keep it from returning.
     Status readNew(std::uint64_t mostEvents, Progress& progress) {
-        if (!stream.is_open() || full) return {};
-        stream.clear();
-        const std::streamoff size = stream.seekg(0, std::ios::end).tellg();
+        if (!opened || full) return {};
+        const std::uint64_t size = os::sizeOf(opened.get());
         if (size < offset) return fail(fmt::format("{} was overwritten while it was being read: open it again", path));
-        stream.seekg(offset);
-        std::vector<char> buffer(std::min<std::streamoff>(size - offset, std::streamoff{1} << 18U));
-        for (const std::streamoff start = offset; offset < size && !full;) {
+        std::vector<char> buffer(std::min<std::uint64_t>(size - offset, std::uint64_t{1} << 18U));
+        for (const std::uint64_t start = offset; offset < size && !full;) {
             if (!progress.report(static_cast<double>(offset - start) / static_cast<double>(size - start)))
                 return cancelled();
-            const std::streamsize got =
-                stream.read(buffer.data(), std::min(std::ssize(buffer), size - offset)).gcount();
+            const std::span part = std::span(buffer).first(std::min<std::uint64_t>(buffer.size(), size - offset));
+            const std::size_t got = os::readAt(opened.get(), part, offset).value_or(0);
             if (got == 0) return fail(fmt::format("cannot read {} beyond offset {}", path, offset));
             offset += got;
             tail.append(buffer.data(), got);
             tail.erase(0, tail.size() - std::min(tail.size(), tailBytes));
-            if (Status status = reader.feed({buffer.data(), static_cast<std::size_t>(got)}); !status) return status;
+            if (Status status = reader.feed({buffer.data(), got}); !status) return status;
             if (offset - countedOffset >= bytesBetweenCounts) snapshot(mostEvents);
         }
         return {};
@@ -63,10 +61,10 @@ struct TraceFollower::State {
     std::string path;
     TraceBuilder builder;
     ktrace::StreamReader reader;
-    std::ifstream stream;
-    std::streamoff offset = 0;
+    OpenFile opened;
+    std::uint64_t offset = 0;
     std::string tail;  ///< The last bytes that were read.
-    std::streamoff countedOffset = 0;
+    std::uint64_t countedOffset = 0;
     bool full = false;
     std::uint64_t chunksShown = 0;
     TracePtr last;
@@ -114,8 +112,7 @@ Result<TracePtr> TraceFollower::finish(Progress& progress) {
             "{0} is too large for memory and was cut off before its index, so only its start was read. To get a copy "
             "that opens whole, run: kerneltrail export - -o whole.ktrace < {0}",
             m_state->path));
-    if (!m_state->stream.is_open())
-        return fail(fmt::format("cannot open {}: no trace was written there", m_state->path));
+    if (!m_state->opened) return fail(fmt::format("cannot open {}: no trace was written there", m_state->path));
     if (Status status = m_state->reader.finish(); !status) return fail(status.error());
     return m_state->last = m_state->builder.snapshot();
 }

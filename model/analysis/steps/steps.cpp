@@ -9,6 +9,7 @@
 #include "model/analysis/kernel_labels.h"
 #include "model/analysis/steps/process_steps.h"
 #include "model/analysis/steps/step_cut.h"
+#include "model/attribution/call_finder.h"
 #include "model/base/median.h"
 #include "model/base/name_search.h"
 #include "model/base/names.h"
@@ -36,13 +37,17 @@ MainRank mainRank(const DependencyGraph& graph, std::span<const ProcessId> proce
     std::vector<bool> counts(ofTrack.size(), true);
     for (std::uint32_t index = 0; !processes.empty() && index < counts.size(); ++index)
         counts[index] = std::ranges::binary_search(processes, graph.trace->track(TrackId{index}).process);
+    std::vector<bool> mayBeEarly(ofTrack.size(), graph.span != TimeSpan::all() && graph.callCount > 0);
     std::size_t most = 0;
     for (NodeId id = 0; id < graph.nodes.size(); ++id) {
         const Node& node = readAhead(graph.nodes[id]);
         if (!node.computes() || !counts[indexOf(node.track)]) continue;
         Work*& own = ofTrack[indexOf(node.track)];
         if (own == nullptr) own = &ranks[{graph.trace->track(node.track).process, graph.deviceOf(node)}];
-        own->launched.emplace_back(std::min(id, node.partner), id);
+        // Where the host runs ahead, a span begins with kernels whose calls came before it.
+        std::vector<bool>::reference early = mayBeEarly[indexOf(node.track)];
+        early = early && node.partner == noNode && findLaunchCall(*graph.trace, graph.event(node));
+        own->launched.emplace_back(early ? 0 : std::min(id, node.partner), id);
         own->busyNs += node.communication ? 0 : node.ownNs;
         most = std::max(most, own->launched.size());
     }

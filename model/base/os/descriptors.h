@@ -49,6 +49,7 @@ bool isTerminal(int descriptor);
 bool mayReadNow(int descriptor);
 /// None for all but a regular file.
 std::optional<std::uint64_t> positionIn(int descriptor);
+std::uint64_t sizeOf(int descriptor);
 void seekTo(int descriptor, std::uint64_t offset);
 void makeEmpty(int descriptor);
 /// Tells of writes that have failed since they returned. With `durable`, it first waits for the disk.

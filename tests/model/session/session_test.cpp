@@ -42,12 +42,12 @@ TEST(Session, IsSavedAsTheGoldenFile) {
     const std::string golden = readFile(sourcePath("tests/model/session/version1.ktsession"));
     EXPECT_THAT(saved, testing::StartsWith(golden.substr(0, golden.find("\"copies\""))));
     const std::string runs = golden.substr(0, golden.rfind("\n}")).substr(golden.find("\"runs\""));
-    EXPECT_THAT(saved, testing::EndsWith(runs + ",\n  \"saved_in\": \"" + folder.path().string() + "\"\n}\n"));
+    EXPECT_THAT(saved, testing::EndsWith(runs + ",\n  \"saved_in\": \"" + folder.path().generic_string() + "\"\n}\n"));
     EXPECT_EQ(loadSession(folder.file("a.ktsession")).value(), fullSession(folder.path().generic_string()));
 }
 
 TEST(Session, LoadsTheGoldenFileWithRunsBesideIt) {
-    const auto path = sourcePath("tests/model/session/version1.ktsession");
+    const auto path = std::filesystem::absolute(sourcePath("tests/model/session/version1.ktsession"));
     EXPECT_TRUE(isSessionFile(path));
     EXPECT_EQ(loadSession(path).value(), fullSession(path.parent_path().generic_string()));
 }

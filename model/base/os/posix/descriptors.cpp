@@ -81,6 +81,11 @@ std::optional<std::uint64_t> positionIn(int descriptor) {
     return offset;
 }
 
+std::uint64_t sizeOf(int descriptor) {
+    struct stat facts{};
+    return fstat(descriptor, &facts) == 0 ? facts.st_size : 0;
+}
+
 void seekTo(int descriptor, std::uint64_t offset) {
     lseek(descriptor, static_cast<off_t>(offset), SEEK_SET);
 }

@@ -134,6 +134,12 @@ std::optional<std::uint64_t> positionIn(int descriptor) {
     return position.QuadPart;
 }
 
+std::uint64_t sizeOf(int descriptor) {
+    LARGE_INTEGER size{};
+    GetFileSizeEx(handleOf(descriptor), &size);
+    return size.QuadPart;
+}
+
 void seekTo(int descriptor, std::uint64_t offset) {
     SetFilePointerEx(handleOf(descriptor), {.QuadPart = static_cast<LONGLONG>(offset)}, nullptr, FILE_BEGIN);
 }
