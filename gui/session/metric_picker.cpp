@@ -50,7 +50,9 @@ MetricPicker::MetricPicker(const QString& metrics, QWidget* parent)
     m_tree->setIndentation(14);
 
     m_tree->setStyleSheet("QTreeView { border: 1px solid palette(mid); border-radius: 6px; padding: 2px }");
-    m_tree->header()->resizeSection(NameColumn, 290);
+    m_tree->hideColumn(DescriptionColumn);  // The names need the width. The current row's is shown below.
+    m_tree->header()->setStretchLastSection(false);
+    m_tree->header()->setSectionResizeMode(NameColumn, QHeaderView::Stretch);
     m_tree->setTextElideMode(Qt::ElideMiddle);  // Names differ at their ends.
     m_tree->header()->resizeSection(PassesColumn, fontMetrics().horizontalAdvance(tr("Passes")) + 26);
     m_passes->setWordWrap(true);
@@ -89,7 +91,6 @@ MetricPicker::MetricPicker(const QString& metrics, QWidget* parent)
     connect(m_text, &QLineEdit::textChanged, this, &MetricPicker::showChoices);
     connect(m_search, &QLineEdit::textChanged, this, &MetricPicker::filter);
     connect(m_tree, &QTreeWidget::itemChanged, this, [this](QTreeWidgetItem* item) { toggle(item); });
-    // The columns cut long names and descriptions short.
     connect(m_tree, &QTreeWidget::currentItemChanged, this, [this](const QTreeWidgetItem* item) {
         const bool isMetric = item && item->parent();
         if (isMetric) m_about->setText(item->text(NameColumn) + ": " + item->text(DescriptionColumn));

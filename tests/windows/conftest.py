@@ -32,8 +32,14 @@ class Login(socketserver.BaseRequestHandler):
             return
         self.server.logins.append(arguments)
         home = self.server.home
-        environment = {"HOME": str(home), "PATH": "/usr/bin:/bin", "LD_LIBRARY_PATH": str(ROOT / "build/tests/stand-in")}
-        subprocess.run(["sh", "-c", arguments[-1]], stdin=self.request, stdout=self.request, cwd=home, env=environment)
+        environment = {
+            "HOME": str(home),
+            "PATH": "/usr/bin:/bin",
+            "LD_LIBRARY_PATH": str(ROOT / "build/tests/stand-in"),
+        }
+        subprocess.run(
+            ["sh", "-c", arguments[-1]], stdin=self.request, stdout=self.request, cwd=home, env=environment, check=False
+        )
 
 
 @pytest.fixture(scope="session")

@@ -102,7 +102,9 @@ def test_local_programs_are_refused_with_the_remedy(windows):
 
 def test_records_on_linux(windows):
     (windows.folder / "проект/в папке").mkdir(parents=True)
-    (windows.folder / "проект/в папке/run.sh").write_text(f'#!/bin/sh\nprintf "[%s]" "$@"; cat; {SCRIPTED} launch=7 sync\n')
+    (windows.folder / "проект/в папке/run.sh").write_text(
+        f'#!/bin/sh\nprintf "[%s]" "$@"; cat; {SCRIPTED} launch=7 sync\n'
+    )
     words = ["", "a b", 'say "да"', "back\\", "*", "%PATH%"]
     trace = on_windows(windows.folder / "запись 1.ktrace")
     command = ["record", "--host", "gpu", "--copy", "проект", "-o", trace, "--", "проект/в папке/run.sh", *words]
@@ -141,7 +143,11 @@ def test_the_window_shows_a_recording(windows):
 def test_the_window_records_on_linux_and_stops(windows, linux):
     started = linux.home / "started"
     script = f"{SCRIPTED} launch=5 sync; touch {started}; exec sleep 600"
-    session = {"kerneltrail_session": 1, "target": {"program": "sh", "arguments": ["-c", script]}, "remote": {"host": "gpu"}}
+    session = {
+        "kerneltrail_session": 1,
+        "target": {"program": "sh", "arguments": ["-c", script]},
+        "remote": {"host": "gpu"},
+    }
     (windows.folder / "сеанс.ktsession").write_text(json.dumps(session))
     window = windows.start("сеанс.ktsession", "--run", "--screenshot", "окно.png", program="kerneltrail-gui")
     try:
