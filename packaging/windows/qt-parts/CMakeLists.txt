@@ -31,3 +31,6 @@ target_link_libraries(Svg PUBLIC Qt6::Gui PRIVATE Qt6::CorePrivate Qt6::GuiPriva
 install(TARGETS Svg EXPORT Qt6SvgConfig)
 install(EXPORT Qt6SvgConfig NAMESPACE Qt6:: DESTINATION lib/cmake/Qt6Svg)
 install(DIRECTORY ${headers}/QtSvg TYPE INCLUDE)
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(Qt6SvgConfigVersion.cmake VERSION ${Qt6_VERSION} COMPATIBILITY AnyNewerVersion)
+install(FILES ${CMAKE_BINARY_DIR}/Qt6SvgConfigVersion.cmake DESTINATION lib/cmake/Qt6Svg)
