@@ -120,8 +120,10 @@ Status ParquetFolder::add(const Source& source, Progress& progress) try {
     };
     for (const std::string& rank : ranks) {
         if (!m_ranks.insert(rank).second)
-            return fail(fmt::format("an earlier file also has {}; export them as different runs, or merge them first",
-                                    rank == unknownRank ? "events without a rank" : rank));
+            return fail(
+                fmt::format("an earlier file, which has been exported, also has {}; export them as different runs, or "
+                            "merge them first",
+                            rank == unknownRank ? "events without a rank" : rank));
         for (const std::string& table : tables)
             if (!m_options.mayReplace && fs::exists(partition(table, rank)))
                 return fail(fmt::format("{} exists; give the run another name, or add --force to replace it",

@@ -284,7 +284,7 @@ void SessionDocument::collectMetrics(const QString& kernelName) {
 
 /// In a folder beside the session's file, so that both can be moved together.
 Result<QString> SessionDocument::newTracePath() const {
-    const std::string beside = runsFolderOf(path());
+    const std::string beside = os::portableText(runsFolderOf(path()));
     QString folder = toQString(beside);
     // The recorder is given the path as Unicode, and would expand a percent sign in it.
     if (folder.toStdString() != beside || folder.contains('%') || !QDir().mkpath(folder))

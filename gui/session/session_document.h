@@ -12,6 +12,7 @@
 #include "gui/live/live_watch.h"
 #include "gui/session/recording.h"
 #include "gui/session/run_store.h"
+#include "model/base/os/paths.h"
 #include "model/session/session.h"
 #include "model/session/session_file.h"
 
@@ -43,7 +44,7 @@ public:
     /// The session, with the command line of the trace as its target where it has none. For the user to confirm.
     Session suggestedSession() const;
 
-    const std::string& path() const { return m_file.path().native(); }
+    std::string path() const { return os::portableText(m_file.path()); }
     /// Whether the user has yet to pick a place for it.
     bool isDraft() const;
     /// Whether the file has every change.

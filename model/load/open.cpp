@@ -85,6 +85,8 @@ std::string_view whyNoTrace(std::string_view head) {
         return "is a web page; download the raw file instead";
     if (head.starts_with("\xfd\x37zXZ") || (head.starts_with("BZh") && head.find("1AY&SY") == 4))
         return "is compressed with xz or bzip2; decompress it first, or use gzip or zstd";
+    if (head.starts_with("PAR1\x15"))
+        return "is a Parquet file; open the trace that it came from, or query it in DuckDB";
     if (isOldPickle(head))
         return "is a pickle of protocol 0 or 1; if it is a memory snapshot, save it with pickle.dump(snapshot, file, "
                "4)";

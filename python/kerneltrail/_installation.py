@@ -19,7 +19,10 @@ def prefix() -> Path:
     for folder in package.parents:
         if (folder / _LIBRARY).exists():
             return folder
-    raise Error(f"no folder above {package} has {_LIBRARY}; install KernelTrail again with pip")
+    raise Error(
+        f"no folder above {package} has {_LIBRARY}; install KernelTrail again into a virtual environment or with "
+        "--user, since pip's --target leaves that folder out"
+    )
 
 
 def program() -> str:

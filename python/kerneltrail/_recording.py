@@ -94,9 +94,13 @@ class Recording:
     def __enter__(self) -> "Self":
         if self._output is not None and not self._force and os.path.exists(self._output):
             raise Error(f"{self._output} exists; give the recording another name, or force it to replace the file")
+        if self._output is not None and not os.access(os.path.dirname(os.path.abspath(self._output)), os.W_OK):
+            raise Error(f"cannot write {self._output}: its folder is missing or read-only")
         prepare()
         self._was_paused = _annotations.command("status") == "paused"
         _cuda.synchronize()
+        if self._was_paused:
+            _annotations.end_step()
         self._start_ns = time.monotonic_ns()  # The recorder's clock.
         _annotations.command("start")
         return self

@@ -139,9 +139,14 @@ def open(
     """
     if not paths:
         raise TypeError("open() needs a path")
-    named = [
-        word for flag, value in (("--from", start), ("--to", end), ("--step", step)) if value for word in (flag, value)
-    ]
+    if isinstance(flags, str):
+        raise TypeError('flags is a list, as in ["--time-unit", "us"]')
+    if refused := {"-", "--", "-h", "--help"}.intersection(flags):
+        raise Error(f"{refused.pop()} is no flag for reading a trace")
+    if not all(map(os.fspath, paths)):
+        raise Error("a path is empty")
+    given = {"--from": start, "--to": end, "--step": step}
+    named = [word for flag, value in given.items() if value not in (None, "") for word in (flag, value)]
     trace = Trace(paths, [*map(str, named), *["--strict"] * strict, *flags])
     for line in trace.warnings:
         warnings.warn(line, TraceWarning, stacklevel=2)

@@ -14,6 +14,11 @@ def read(folder, table, select):
     return duckdb.sql(f"{select} FROM read_parquet('{folder}/{table}/*/*/*.parquet', hive_partitioning = true)")
 
 
+def test_it_is_not_read_as_text(tmp_path):
+    run("export", TOUR, "-o", tmp_path / "run.parquet")
+    assert "Parquet" in run("info", tmp_path / "run.parquet", status=2).stderr
+
+
 def test_a_file_holds_one_table(tmp_path):
     trace = kerneltrail.open(TOUR)
     path = tmp_path / "it's.parquet"

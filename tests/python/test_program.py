@@ -128,6 +128,17 @@ print("same")
     assert on_stand_in(code).stdout == "same\n"
 
 
+def test_mistakes_are_refused_before_any_work(tmp_path):
+    with pytest.raises(kerneltrail.Error, match="folder is missing"), kerneltrail.record(tmp_path / "no/run.ktrace"):
+        pytest.fail("the block ran")
+    with pytest.raises(TypeError, match="is a list"):
+        kerneltrail.open("run.ktrace", flags="--strict")
+    with pytest.raises(kerneltrail.Error, match="no flag"):
+        kerneltrail.open("run.ktrace", flags=["-"])
+    with pytest.raises(kerneltrail.Error, match="empty"):
+        kerneltrail.open("")
+
+
 def test_it_says_when_cuda_has_already_started(on_stand_in):
     code = """
 gpu("init")

@@ -23,7 +23,7 @@ bool succeeded(BOOL result) {
 }
 
 HANDLE handleOf(int descriptor) {
-    return reinterpret_cast<HANDLE>(_get_osfhandle(descriptor));
+    return reinterpret_cast<HANDLE>(_get_osfhandle(descriptor));  // NOLINT(performance-no-int-to-ptr)
 }
 
 OpenFile descriptorOf(HANDLE handle, int flags) {
@@ -59,6 +59,7 @@ SECURITY_ATTRIBUTES* onlyForThisUser() {
 std::wstring wide(std::string_view utf8) {
     std::wstring text(utf8.size(), 0);
     const auto size = static_cast<int>(utf8.size());
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size follows.
     text.resize(MultiByteToWideChar(CP_UTF8, 0, utf8.data(), size, text.data(), size));
     return text;
 }

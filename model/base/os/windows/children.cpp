@@ -54,7 +54,7 @@ Variables variablesOf(const ChildSpec& spec) {
 
 std::wstring blockOf(const Variables& variables) {
     std::wstring block;
-    for (const auto& [name, value] : variables) block += name + L'=' + value + L'\0';
+    for (const auto& [name, value] : variables) block.append(name).append(L"=").append(value).push_back(L'\0');
     return block + L'\0';
 }
 
@@ -117,8 +117,9 @@ Result<ProcessId> startChild(const ChildSpec& spec) {
                                            .hStdError = streams[2].get()},
                            .lpAttributeList = reinterpret_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(space.data())};
     InitializeProcThreadAttributeList(startup.lpAttributeList, 1, 0, &size);
-    UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, inherited.data(),
-                              inherited.size() * sizeof(HANDLE), nullptr, nullptr);
+    UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
+                              static_cast<void*>(inherited.data()), inherited.size() * sizeof(HANDLE), nullptr,
+                              nullptr);
 
     const bool hasConsole = GetConsoleCP() != 0;
     const DWORD flags = EXTENDED_STARTUPINFO_PRESENT | CREATE_UNICODE_ENVIRONMENT | CREATE_SUSPENDED |

@@ -11,6 +11,7 @@ bool moveWestern(std::string_view& text, std::string& utf8) {
     // Windows would pass these five through, though its code page has no letters there.
     const std::size_t size = std::min(text.find_first_of("\x81\x8d\x8f\x90\x9d"), text.size());
     std::wstring units(size, 0);
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size follows.
     MultiByteToWideChar(1252, 0, text.data(), static_cast<int>(size), units.data(), static_cast<int>(size));
     utf8 += narrow(units);
     text.remove_prefix(size);
