@@ -30,7 +30,7 @@ std::string isoDate(const QDateTime& time = QDateTime::currentDateTimeUtc()) {
 
 std::string nameOfFiles(const std::vector<std::string>& files) {
     const fs::path first(files.front());
-    const std::string name = first.has_filename() ? first.filename() : first.parent_path().filename();
+    const std::string name = os::portableText(first.has_filename() ? first.filename() : first.parent_path().filename());
     return files.size() == 1 ? name : name + " +" + std::to_string(files.size() - 1);
 }
 
