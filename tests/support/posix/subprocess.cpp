@@ -13,6 +13,11 @@
 extern char** environ;
 #endif
 
+#if defined(__GLIBC__) && __GLIBC_MINOR__ < 29
+// The tests for Arm are linked against the bundle's old C library, and run with a newer one.
+extern "C" [[gnu::weak]] int posix_spawn_file_actions_addchdir_np(posix_spawn_file_actions_t*, const char*);
+#endif
+
 namespace kt::test {
 namespace {
 
