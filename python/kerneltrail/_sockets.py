@@ -17,10 +17,16 @@ def is_readable(peer: socket.socket, seconds: float) -> bool:
 
 
 if sys.platform == "win32":
+    import ctypes
     import msvcrt
 
     def of_stream(descriptor: int) -> socket.socket:
-        return socket.socket(fileno=msvcrt.get_osfhandle(os.dup(descriptor)))
+        # Windows would use an inherited socket as it is, but Wine knows only those that were shared.
+        shared = ctypes.create_string_buffer(628)  # A WSAPROTOCOL_INFOW.
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(descriptor))
+        if ctypes.windll.ws2_32.WSADuplicateSocketW(handle, os.getpid(), shared) != 0:
+            raise ctypes.WinError()
+        return socket.fromshare(shared.raw)
 
     def as_stream(peer: socket.socket) -> int:
         return msvcrt.open_osfhandle(peer.detach(), os.O_RDONLY)

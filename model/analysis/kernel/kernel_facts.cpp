@@ -31,7 +31,7 @@ Figure positive(Figure a) {
     return a > 0.0 ? a : std::nullopt;
 }
 Figure firstKnown(std::initializer_list<Figure> figures) {
-    const auto* found = std::ranges::find_if(figures, &Figure::has_value);
+    const auto* found = std::ranges::find_if(figures, [](const Figure& figure) { return figure.has_value(); });
     return found == figures.end() ? std::nullopt : *found;
 }
 Figure largest(std::initializer_list<Figure> figures) {

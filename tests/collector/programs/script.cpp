@@ -17,6 +17,7 @@
 #include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
 #include <nvtx3/nvToolsExtCuda.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "tests/collector/programs/nvtx_extensions.h"
@@ -155,7 +156,7 @@ void orderStreams() {
 }
 
 void useAllOfNvtx() {
-    nvtxNameOsThreadA(gettid(), "main loop");
+    nvtxNameOsThreadA(static_cast<std::uint32_t>(syscall(SYS_gettid)), "main loop");
     nvtxNameCuStreamW(gpu().stream, L"上传");
     nvtxDomainHandle_t domain = nvtxDomainCreateA("solver");
     nvtxEventAttributes_t attributes{.version = NVTX_VERSION, .size = NVTX_EVENT_ATTRIB_STRUCT_SIZE};

@@ -61,10 +61,10 @@ std::optional<std::pair<Socket, Socket>> connectedSockets() {
 
 Socket inputSocket() {
     openSocket();  // Starts the library.
+                   // Windows would use an inherited socket as it is, but Wine knows only those that were shared.
     const int input = HandleToLong(GetStdHandle(STD_INPUT_HANDLE));
-    sockaddr_in peer{};
-    int size = sizeof peer;
-    return getpeername(input, reinterpret_cast<sockaddr*>(&peer), &size) == 0 ? Socket(input) : Socket();
+    WSAPROTOCOL_INFOW shared{};
+    return WSADuplicateSocketW(input, GetCurrentProcessId(), &shared) == 0 ? openSocket(&shared) : Socket();
 }
 
 bool sendAll(int socket, const void* bytes, std::size_t size) {

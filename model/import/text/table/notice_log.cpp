@@ -14,7 +14,8 @@ std::string quotedText(std::string_view text, std::size_t width) {
 }
 
 std::uint64_t NoticeLog::lineInFile(std::uint64_t line) const {
-    return line == 0 || m_lineNumbers.empty() ? line : m_lineNumbers[std::min(line, m_lineNumbers.size()) - 1];
+    return line == 0 || m_lineNumbers.empty() ? line
+                                              : m_lineNumbers[std::min<std::uint64_t>(line, m_lineNumbers.size()) - 1];
 }
 
 std::string NoticeLog::describe(const Place& place, std::string_view problem) const {

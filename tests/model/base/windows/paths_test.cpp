@@ -28,6 +28,11 @@ TEST(WindowsPaths, AMachineThatTheUserChoseIsTrusted) {
     EXPECT_TRUE(os::namesAnotherMachine(R"(\\?\UNC\host\a.py)"));
 }
 
+TEST(WindowsPaths, AreUtf8BothWays) {
+    EXPECT_EQ(std::filesystem::path("é след 🙂").native(), L"é след 🙂");
+    EXPECT_EQ(std::filesystem::path(L"é след 🙂").string(), "é след 🙂");
+}
+
 TEST(WindowsPaths, AShareKeepsItsTwoSlashes) {
     EXPECT_EQ(os::portableText(os::normalPath(R"(\\host\share\a\..\b.ktrace)")), "//host/share/b.ktrace");
 }
