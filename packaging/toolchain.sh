@@ -112,7 +112,7 @@ configure_headless() {
     # The program has its own C++ runtime, as only our code needs a newer one than RHEL 8 has.
     cmake -S "$root" -B "$build" "${cmake_options[@]}" -DIconv_IS_BUILT_IN=OFF \
         -DCMAKE_CXX_FLAGS='-Wno-array-bounds -Wno-stringop-overflow' \
-        -DCMAKE_EXE_LINKER_FLAGS="-static-libstdc++ -Wl,--exclude-libs,libstdc++.a,--gc-sections $link_flags" \
+        -DCMAKE_EXE_LINKER_FLAGS="-static-libstdc++ -pthread -Wl,--exclude-libs,libstdc++.a,--gc-sections $link_flags" \
         -DLIBARCHIVE_NEEDS="$(printf "%s;" "$libraries"/lib/lib{bz2,lzma,iconv}.so)" \
         -DKERNELTRAIL_GUI=OFF -DKERNELTRAIL_REQUIRE_ALL=ON "$@"
 }

@@ -10,6 +10,7 @@
 #include "model/base/draft_file.h"
 #include "model/base/files.h"
 #include "model/base/os/paths.h"
+#include "model/base/os/system.h"
 #include "model/base/text.h"
 
 namespace kt::query {
@@ -76,8 +77,16 @@ Status writeParquetFile(const Source& source, const ParquetOptions& options, Pro
     const auto engine = Engine::start();
     if (!engine) return fail(engine.error());
     const std::string table = options.table.empty() ? "events" : options.table;
+    // On Windows, DuckDB shares no file with us, so it makes another, which takes the draft's place.
+    const fs::path own = os::fullPath(draft->draftPath());
+    std::optional<TransientPath> other;
+    if (os::isWindows) other.emplace(fs::path(own).concat("-engine"));
     return (*engine)
-        ->run("parquet", source, {table, os::fullPath(draft->draftPath()).string()}, {}, progress)
+        ->run("parquet", source, {table, (other ? other->path() : own).string()}, {}, progress)
+        .and_then([&] {
+            return !other || os::moveOver(other->path(), own) ? Status()
+                                                              : failWithErrno("cannot write " + options.path);
+        })
         .and_then([&] { return checkOutput(options.path, {options.mayReplace}); })
         .and_then([&] { return draft->commit(); });
 }

@@ -73,7 +73,7 @@ def test_patterns_are_expanded(windows):
 
 
 def test_archives_with_names_that_windows_forbids(windows):
-    names = ["at 12:30/a.json", "at 12:30/nul.json", "at 12:30/..\\..\\up.json", "at 12:30/ранг.json"]
+    names = ["at 12:30/a.json", "at 12:30/nul.json", "at 12:30/x\\..\\..\\..\\up.json", "at 12:30/ранг.json"]
     with zipfile.ZipFile(windows.folder / "a.zip", "w") as packed, tarfile.open(windows.folder / "a.tar", "w") as tar:
         for number, name in enumerate(names):
             (windows.folder / "member").write_text(rank(number))
@@ -116,6 +116,7 @@ def test_a_remote_recording_takes_commands(windows, linux):
     gate = linux.home / "gate"
     script = f"echo ready; until [ -e {gate} ]; do sleep 0.1; done; exit 3"
     recorder = windows.start("record", "--host", "gpu", "-o", "run.ktrace", "--", "sh", "-c", script)
+    recorder.stdin.close()  # Wine cannot look into a pipe of Linux's without waiting.
     try:
         assert recorder.stdout.readline() == b"ready\n"
         assert windows.run("control", "stop") == "paused\n"
