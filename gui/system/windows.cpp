@@ -1,7 +1,10 @@
 #include <QTimer>
+#include <QtPlugin>
 
 #include "gui/system/processes.h"
 #include "model/base/os/processes.h"
+
+Q_IMPORT_PLUGIN(QSvgPlugin)  // From packaging/windows/qt-parts.
 
 namespace kt::gui {
 

@@ -151,10 +151,12 @@ def test_the_window_records_on_linux_and_stops(windows, linux):
     }
     (windows.folder / "сеанс.ktsession").write_text(json.dumps(session))
     window = windows.start("сеанс.ktsession", "--run", "--screenshot", "окно.png", program="kerneltrail-gui")
+    window.stdin.close()
     try:
         wait_until(started.exists)
-        subprocess.run(["xdotool", "mousemove", "700", "300", "click", "1", "key", "ctrl+period"], check=True)
-        assert window.wait(120) == 0, window.stderr.read()
+        focus = ["search", "--sync", "--onlyvisible", "--name", "KernelTrail", "windowfocus"]
+        subprocess.run(["xdotool", *focus, "sleep", "2", "key", "--window", "0", "ctrl+period"], check=True, timeout=60)
+        assert window.wait(60) == 0, window.stderr.read()
     finally:
         window.kill()
     assert "BatchMode=yes" in linux.logins[-1]

@@ -51,7 +51,13 @@ struct CpuSampling : testing::Test {
 };
 
 TEST_F(CpuSampling, ReportsTheSplitAndUnwindsWithoutFramePointers) {
-    record({program, "1"});
+#ifdef __aarch64__
+    // An emulator takes long to load the program, and the old C library's _start has no size by which to find it.
+    const std::string seconds = "8", outermost = "(_start|__libc_start_main\n.cpu_split.)$";
+#else
+    const std::string seconds = "1", outermost = "_start$";
+#endif
+    record({program, seconds});
     std::map<std::string, double> percent;
     for (const auto& row : kerneltrailJson({"stats", file, "--report", "cpu"}))
         percent[row["function"]] = row["total_percent"];
@@ -59,7 +65,7 @@ TEST_F(CpuSampling, ReportsTheSplitAndUnwindsWithoutFramePointers) {
     const double sampled = 1 - (percent["[not sampled]"] / 100);
     EXPECT_NEAR(percent["threeQuarters()"] / sampled, 75, 5);
     EXPECT_NEAR(percent["oneQuarter()"] / sampled, 25, 5);
-    EXPECT_THAT(stacksIn("oneQuarter()"), testing::Each(ContainsRegex("^oneQuarter..\nboth..\nmain\n.*_start$")));
+    EXPECT_THAT(stacksIn("oneQuarter()"), testing::Each(ContainsRegex("^oneQuarter..\nboth..\nmain\n.*" + outermost)));
 }
 
 TEST_F(CpuSampling, MarksTheStacksThatAreTooDeepToCopy) {

@@ -29,7 +29,7 @@ TEST(WindowsPaths, AMachineThatTheUserChoseIsTrusted) {
 }
 
 TEST(WindowsPaths, AreUtf8BothWays) {
-    EXPECT_EQ(std::filesystem::path("é след 🙂").native(), L"é след 🙂");
+    EXPECT_EQ(std::filesystem::path("é след 🙂").wstring(), L"é след 🙂");
     EXPECT_EQ(std::filesystem::path(L"é след 🙂").string(), "é след 🙂");
 }
 
