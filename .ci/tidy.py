@@ -125,8 +125,10 @@ def flags_for_system(source: Path) -> list[str]:
         return []
     zig = [str(ROOT / "build/python-tools/bin/python3"), "-m", "ziglang", "c++", "-target", "aarch64-macos"]
     shown = subprocess.run([*zig, "-v", "-E", "-x", "c++", os.devnull], capture_output=True, text=True, check=True)
-    found = re.findall(r"-isystem (\S*/lib/libc\S*)|-D (_LIBCPP\S*)", shown.stderr)
-    flags = dict.fromkeys(f"-isystem{Path(folder).resolve()}" if folder else f"-D{name}" for folder, name in found)
+    flags = dict.fromkeys(f"-D{name}" for name in re.findall(r"-D (_LIBCPP\S*)", shown.stderr))
+    for folder in re.findall(r"-isystem (\S*/lib/libc\S*)", shown.stderr):
+        # Clang's own headers belong between those of C++ and those of C.
+        flags[("-isystem" if "libcxx" in folder else "-idirafter") + str(Path(folder).resolve())] = None
     return ["--target=arm64-apple-macos14", "-nostdlibinc", *flags, "-idirafter", "/usr/include"]
 
 

@@ -106,10 +106,11 @@ QPalette makePalette(const std::map<QString, QColor>& colors) {
 void chooseFont() {
     QFont font = QApplication::font();
     if (font.family() != "Sans Serif" && font.family() != "DejaVu Sans" && font.family() != "Helvetica") return;
-    QStringList families{"Inter", "Segoe UI", "Noto Sans", "Cantarell", "Liberation Sans", font.family()};
-    // Windows puts a font of its own choice in the place of a missing one.
-    if (os::isWindows) families.removeIf([](const QString& family) { return !QFontDatabase::hasFamily(family); });
-    if (!families.isEmpty()) font.setFamilies(families);
+    if (os::isWindows) {
+        font.setFamily(QFontDatabase::hasFamily("Segoe UI") ? "Segoe UI" : "Tahoma");  // Wine has only the second.
+    } else {
+        font.setFamilies({"Inter", "Noto Sans", "Cantarell", "Liberation Sans", font.family()});
+    }
     font.setPointSizeF(9.5);
     font.setStyleStrategy(QFont::PreferNoShaping);  // Inter would draw the x of "128x64" as a times sign.
     QApplication::setFont(font);
