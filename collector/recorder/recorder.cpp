@@ -318,6 +318,8 @@ tl::expected<Ending, LaunchError> recordRun(const RunPlan& plan) {
     if (plan.settings.cpuSampling) cpu = CpuSampler::attach(process->pid(), plan.settings.cpuRateHz);
     Run run = describeRun(plan.target, plan.settings);
     run.collected.add(Feature::CpuSamples, cpu && *cpu);
+    // The program runs before the recorder's loop does, and must not be sampled meanwhile if it starts paused.
+    if (cpu && *cpu) (*cpu)->setRecording(Schedule(plan.settings, *run.startNs).recording(), 0);
     if (const auto error = process->release()) return tl::unexpected(*error);
 
     if (plan.onStarted) plan.onStarted();

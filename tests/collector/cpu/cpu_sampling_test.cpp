@@ -145,7 +145,7 @@ TEST_F(CpuSampling, TheFlightRecordersWindowGetsItsNames) {
 
 TEST_F(CpuSampling, KeepsNothingWhilePaused) {
     record({"--start-paused", program, "0.1"});
- EXPECT_EQ(trace->eventCount(), 0U) << kerneltrail({"stats", file, "--report", "cpu"}).out;
+    EXPECT_EQ(trace->eventCount(), 0U) << kerneltrail({"stats", file, "--report", "cpu"}).out;
 }
 
 TEST_F(CpuSampling, ARefusalCostsOnlyANotice) {
